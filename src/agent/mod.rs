@@ -1,0 +1,1 @@
+//! Hands unfixed issues to a model, behind guards.

@@ -1,0 +1,30 @@
+//! Settings for what is written.
+
+use std::path::PathBuf;
+
+settings! {
+    /// What is written.
+    OutputSettings {
+        /// Write the markdown summary to this file.
+        summary: Option<PathBuf> = "",
+        /// Write the JSON result to this file.
+        json: Option<PathBuf> = "",
+        /// Write one merged JUnit report to this file.
+        junit: Option<PathBuf> = "",
+        /// Write a self-contained HTML report to this file.
+        html: Option<PathBuf> = "",
+        /// Write the fixes as a patch to this file.
+        patch: Option<PathBuf> = "",
+        /// What makes the exit code 1: any failure or an incomplete run, only bugs and an incomplete run, or nothing.
+        fail_on: FailOn = "failure",
+    }
+}
+
+choice! {
+    /// What makes the exit code 1.
+    FailOn {
+        Failure = "failure",
+        Bug = "bug",
+        Never = "never",
+    }
+}

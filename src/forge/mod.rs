@@ -1,0 +1,1 @@
+//! GitHub, GitLab and Bitbucket behind one trait, and all use of reqwest.

@@ -1,0 +1,1 @@
+//! Hands failed builds to a coding agent.

@@ -1,0 +1,1 @@
+//! Writes new locators and plans the edits.

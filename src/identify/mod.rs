@@ -1,0 +1,1 @@
+//! Which element a broken locator meant, if any.

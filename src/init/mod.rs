@@ -1,0 +1,1 @@
+//! Writes the CI configuration for a repository.

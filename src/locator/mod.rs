@@ -1,0 +1,1 @@
+//! Playwright locators as data: parsed from traces and error messages, and written as source.

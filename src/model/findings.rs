@@ -1,0 +1,22 @@
+//! Everything that one invocation found and did.
+
+use super::{FailedBuild, Files, Fix, Issue, Publication, Run, Spend, TestIndex};
+
+/// Everything that one invocation found and did. Its text is not masked yet.
+#[derive(Debug, Default)]
+pub struct Findings {
+    pub run: Run,
+    /// The commit that was tested.
+    pub commit: Option<String>,
+    pub issues: Vec<Issue>,
+    pub fixes: Vec<Fix>,
+    /// The text of each file that a fix edits, before any edit.
+    pub originals: Files,
+    /// Tests that were healed earlier and now pass on the branch.
+    pub recovered: Vec<TestIndex>,
+    pub failed_builds: Vec<FailedBuild>,
+    pub spend: Option<Spend>,
+    pub publication: Publication,
+    /// Things that the user should know, a sentence each.
+    pub notes: Vec<String>,
+}

@@ -1,0 +1,1 @@
+//! Commits, heal branches and requests.

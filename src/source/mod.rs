@@ -1,0 +1,1 @@
+//! Test source: where a locator is defined, and how to rewrite it.

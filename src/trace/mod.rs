@@ -1,0 +1,1 @@
+//! Playwright traces: actions, DOM snapshots, console and network.

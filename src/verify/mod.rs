@@ -1,0 +1,1 @@
+//! Applies edits, re-runs the tests, and keeps or restores.

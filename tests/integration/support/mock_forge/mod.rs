@@ -1,0 +1,1 @@
+//! Mock GitHub, GitLab and Bitbucket APIs.

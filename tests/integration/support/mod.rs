@@ -1,0 +1,8 @@
+//! What the tests share.
+#![allow(dead_code)]
+
+pub mod binary;
+pub mod git_server;
+pub mod mock_forge;
+pub mod project;
+pub mod shop;
