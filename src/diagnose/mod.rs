@@ -1,16 +1,52 @@
 //! Gives each failure a category, and groups failures by root cause.
 
+mod case;
+mod causes;
+mod grouping;
+mod noise;
+mod siblings;
+mod verdict;
+
 use std::collections::BTreeSet;
 
-use crate::model::{Issue, Observation, Run};
+use rustc_hash::FxHashMap;
 
+use self::case::Case;
+use self::grouping::Groups;
+use self::siblings::Siblings;
+use self::verdict::Cause;
+use crate::model::{Issue, Observation, Outcome, Run};
+
+/// Puts every failed or flaky test into exactly one issue. Bugs come first, and larger issues before smaller ones.
+///
 /// `green_noise` holds the `Signal::key` of everything that passing tests were seen to give, and is `None` where no
 /// passing trace was ever read.
-pub fn diagnose(_run: &Run, _observations: &[Observation], _green_noise: Option<&BTreeSet<String>>) -> Vec<Issue> {
-    Vec::new()
+pub fn diagnose(run: &Run, observations: &[Observation], green_noise: Option<&BTreeSet<String>>) -> Vec<Issue> {
+    let observed: FxHashMap<_, _> = observations.iter().map(|observation| (observation.test, observation)).collect();
+    let failures = || run.tests.iter().enumerate().filter(|(_, test)| test.outcome >= Outcome::Flaky);
+    let siblings = Siblings::of(run, failures().map(|(_, test)| test));
+    let mut groups = Groups::default();
+    for (index, test) in failures() {
+        let unobserved;
+        let observation = match observed.get(&index) {
+            Some(observation) => observation,
+            None => {
+                unobserved = case::observe_report(index, test);
+                &unobserved
+            }
+        };
+        let case = Case::new(test, observation, siblings.passing(test), green_noise);
+        groups.add(&case, causes::judge(&case));
+    }
+    groups.into_issues()
 }
 
 /// The environmental cause that most of the run failed on, if there is one. Nothing is healed then.
-pub fn outage(_run: &Run, _issues: &[Issue]) -> Option<String> {
-    None
+pub fn outage(run: &Run, issues: &[Issue]) -> Option<String> {
+    let environmental = issues.iter().filter(|issue| Cause::Environment.is_cause_of(issue));
+    let largest = environmental.max_by_key(|issue| issue.tests.len())?;
+    let totals = run.totals();
+    let (failed, ran) = (largest.tests.len(), totals.tests - totals.skipped);
+    (failed * 2 > ran)
+        .then(|| format!("{}: {failed} of {ran} tests failed on this, so nothing is healed.", largest.title))
 }
