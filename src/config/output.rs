@@ -7,6 +7,8 @@ settings! {
     OutputSettings {
         /// Write the markdown summary to this file.
         summary: Option<PathBuf> = "",
+        /// A MiniJinja template that replaces the built-in one for the summary and the comment.
+        summary_template: Option<PathBuf> = "",
         /// Write the JSON result to this file.
         json: Option<PathBuf> = "",
         /// Write one merged JUnit report to this file.
@@ -15,6 +17,14 @@ settings! {
         html: Option<PathBuf> = "",
         /// Write the fixes as a patch to this file.
         patch: Option<PathBuf> = "",
+        /// Write a GitLab code-quality report to this file.
+        code_quality: Option<PathBuf> = "",
+        /// Write the totals, counts and addresses to this file, as a GitLab dotenv report.
+        dotenv: Option<PathBuf> = "",
+        /// On GitHub, add the summary to the job's page.
+        job_summary: bool = "true",
+        /// On GitHub, annotate the failing lines.
+        annotations: bool = "true",
         /// What makes the exit code 1: any failure or an incomplete run, only bugs and an incomplete run, or nothing.
         fail_on: FailOn = "failure",
     }

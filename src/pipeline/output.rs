@@ -1,18 +1,89 @@
 //! Writes the findings to every destination that was asked for.
 
-use anyhow::Result;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use itertools::Itertools;
 
 use super::Context;
+use crate::ci::Platform;
 use crate::model::Findings;
+use crate::render::{Options, json, markdown, outputs, patch};
 
-/// Writes the findings to every destination that was asked for.
+type File = BufWriter<fs_err::File>;
+
+/// Writes the findings to every destination that was asked for. One that fails does not stop the others.
 pub fn write(context: &Context, findings: &Findings) -> Result<()> {
-    if let Some(path) = &context.settings.output.json {
-        let crate::model::Totals { tests, passed, failed, skipped, flaky } = findings.run.totals();
-        let totals =
-            serde_json::json!({"tests": tests, "passed": passed, "failed": failed, "skipped": skipped, "flaky": flaky});
-        let result = serde_json::json!({"version": 1, "complete": findings.run.is_complete(), "totals": totals});
-        fs_err::write(path, result.to_string())?;
+    let (settings, masker) = (&context.settings.output, &context.masker);
+    let options = Options::new(&context.settings, &context.ci, masker);
+    let mut results = write_summaries(context, findings, options);
+    results.extend([
+        save(&settings.json, "json", |file| json::write(findings, masker, json::Content::WithHandover, file)),
+        save_text(&settings.patch, "patch", || patch::all(findings, masker)),
+        save_text(&settings.dotenv, "dotenv", || Ok(outputs::dotenv(findings, settings, masker))),
+    ]);
+    if let Some(path) = github_file(context, "GITHUB_OUTPUT") {
+        results
+            .push(append(&path, &outputs::github(findings, settings, masker)).context("cannot set the step outputs"));
     }
+    let failures = results.into_iter().filter_map(Result::err).map(|error| format!("{error:#}")).join("\n");
+    anyhow::ensure!(failures.is_empty(), failures);
     Ok(())
+}
+
+/// Writes `--summary` and GitHub's job summary. Where the user's template fails, the built-in one stands in.
+fn write_summaries(context: &Context, findings: &Findings, options: Options) -> Vec<Result<()>> {
+    let settings = &context.settings.output;
+    let job_summary = github_file(context, "GITHUB_STEP_SUMMARY")
+        .filter(|path| settings.job_summary && settings.summary.as_ref() != Some(path));
+    if settings.summary.is_none() && job_summary.is_none() {
+        return Vec::new();
+    }
+    // The limit covers what the step has written already.
+    let used = job_summary.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len() as usize + 1);
+    let room = markdown::SUMMARY_BYTES.saturating_sub(used);
+    let mut results = Vec::new();
+    let summary = markdown::summary(findings, options, room).or_else(|error| {
+        results.push(Err(error));
+        markdown::summary(findings, Options { template: None, ..options }, room)
+    });
+    match summary {
+        Ok(text) => {
+            let gap = if used > 1 { "\n" } else { "" };
+            results.extend(
+                job_summary.map(|path| append(&path, &format!("{gap}{text}")).context("cannot write the job summary")),
+            );
+            results.push(save_text(&settings.summary, "summary", || Ok(text)));
+        }
+        Err(error) => results.push(Err(error)),
+    }
+    results
+}
+
+fn github_file(context: &Context, variable: &str) -> Option<PathBuf> {
+    let path = std::env::var_os(variable).filter(|path| !path.is_empty() && context.ci.platform == Platform::GitHub)?;
+    Some(path.into())
+}
+
+fn append(path: &Path, text: &str) -> Result<()> {
+    Ok(fs_err::OpenOptions::new().create(true).append(true).open(path)?.write_all(text.as_bytes())?)
+}
+
+fn save_text(path: &Option<PathBuf>, setting: &str, render: impl FnOnce() -> Result<String>) -> Result<()> {
+    save(path, setting, |file| Ok(file.write_all(render()?.as_bytes())?))
+}
+
+fn save(path: &Option<PathBuf>, setting: &str, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    let attempt = || {
+        path.parent().map(fs_err::create_dir_all).transpose()?;
+        let mut file = BufWriter::with_capacity(1 << 16, fs_err::File::create(path)?);
+        fill(&mut file)?;
+        anyhow::Ok(file.flush()?)
+    };
+    attempt().map_err(|error| {
+        let cause = format!("cannot write {}: {error:#}", path.display());
+        crate::diagnostic::with_remedy(cause, format!("set `{setting}` to a file that can be written"))
+    })
 }

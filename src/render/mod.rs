@@ -1,1 +1,33 @@
-//! Every output format.
+//! Turns findings into text for each destination. Nothing here prints or writes a file.
+
+pub mod json;
+pub mod markdown;
+pub mod outputs;
+pub mod patch;
+
+mod reproduce;
+mod verdict;
+mod view;
+
+use std::path::Path;
+
+use crate::ci::Ci;
+use crate::config::Settings;
+use crate::text::Masker;
+
+/// What rendering needs besides the findings.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    pub ci: &'a Ci,
+    pub masker: &'a Masker,
+    /// The user's own template for the summary and the comment.
+    pub template: Option<&'a Path>,
+}
+
+impl<'a> Options<'a> {
+    pub fn new(settings: &'a Settings, ci: &'a Ci, masker: &'a Masker) -> Self {
+        // The template lies in the checkout, which may be a fork's.
+        let template = settings.output.summary_template.as_deref().filter(|_| !ci.untrusted_code);
+        Self { ci, masker, template }
+    }
+}

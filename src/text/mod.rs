@@ -1,8 +1,16 @@
 //! Cleaning, masking and escaping of untrusted text.
 
+pub mod escape;
+mod mask;
+mod secret_shapes;
+mod words;
+
 use std::borrow::Cow;
 
 use sha2::{Digest, Sha256};
+
+pub use mask::{Masker, is_secret_variable};
+pub use words::{count, duration, excerpt, shorten};
 
 /// A short stable identifier for a list of strings.
 pub fn short_hash<S: AsRef<[u8]>>(parts: impl IntoIterator<Item = S>) -> String {
@@ -16,32 +24,13 @@ pub fn short_hash<S: AsRef<[u8]>>(parts: impl IntoIterator<Item = S>) -> String 
 
 /// Removes colour codes and control characters other than tabs and line ends.
 pub fn clean(text: &str) -> Cow<'_, str> {
-    if !text.bytes().any(|byte| byte.is_ascii_control() && !matches!(byte, b'\n' | b'\t')) {
+    let is_unwanted = |letter: char| letter.is_control() && !matches!(letter, '\n' | '\t');
+    // Without an early exit this loop is vectorised. In UTF-8, 0xC2 starts the controls above ASCII.
+    let suspect = |byte: u8| (byte < 0x20 && byte != b'\n' && byte != b'\t') || byte == 0x7F || byte == 0xC2;
+    if !text.bytes().fold(false, |found, byte| found | suspect(byte)) || !text.contains(is_unwanted) {
         return text.into();
     }
     let mut plain = anstream::adapter::strip_str(text).to_string();
-    plain.retain(|letter| !letter.is_control() || matches!(letter, '\n' | '\t'));
+    plain.retain(|letter| !is_unwanted(letter));
     plain.into()
-}
-
-/// Replaces secrets with `***`.
-#[derive(Clone, Default)]
-pub struct Masker {
-    values: Vec<String>,
-}
-
-impl Masker {
-    /// Masks the known shapes of secrets, and the values of this process's secret-looking variables.
-    pub fn from_env() -> Self {
-        Self::default()
-    }
-
-    /// Also masks `value`, such as text typed into a password field.
-    pub fn add(&mut self, value: &str) {
-        self.values.push(value.to_owned());
-    }
-
-    pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.values.iter().fold(text.into(), |text, value| text.replace(value, "***").into())
-    }
 }
