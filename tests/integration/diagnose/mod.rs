@@ -1,1 +1,3 @@
-//! Tests of `diagnose`.
+//! Categories, grouping and history.
+
+mod shop;
