@@ -1,1 +1,3 @@
 //! GitHub, GitLab and Bitbucket behind one trait, and all use of reqwest.
+
+pub mod http;
