@@ -3,6 +3,7 @@
 mod case;
 mod causes;
 mod grouping;
+pub mod history;
 mod noise;
 mod siblings;
 mod verdict;
@@ -13,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 use self::case::Case;
 use self::grouping::Groups;
+pub use self::history::{FlakyTest, History};
 use self::siblings::Siblings;
 use self::verdict::Cause;
 use crate::model::{Issue, Observation, Outcome, Run};
