@@ -1,34 +1,86 @@
-//! Printing to the terminal or the job log.
+//! Printing to the terminal or the job log. A closed pipe is the reader's choice, so failures to print are ignored.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write, stderr, stdout};
+use std::sync::OnceLock;
+use std::time::Duration;
 
-use crate::ci::Ci;
+use anstyle::AnsiColor;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::ci::{Ci, Platform};
 use crate::diagnostic::Progress;
 use crate::model::Findings;
-use crate::pipeline::Context;
-use crate::text::Masker;
+use crate::pipeline::{Context, output};
+use crate::render::{Options, annotations, terminal};
+use crate::text::{Masker, escape};
 
-struct Lines(Masker);
+/// Started by the first long step, so that a quick run shows none.
+static SPINNER: OnceLock<ProgressBar> = OnceLock::new();
 
-impl Progress for Lines {
+struct Steps {
+    masker: Masker,
+    is_live: bool,
+}
+
+impl Progress for Steps {
     fn step(&self, message: &str) {
-        let _ = writeln!(std::io::stderr(), "{}", self.0.mask(message));
+        let message = escape::log(&escape::one_line(&self.masker.mask(message)));
+        if self.is_live {
+            SPINNER.get_or_init(start_spinner).set_message(message);
+        } else {
+            let _ = writeln!(stderr(), "{message}");
+        }
     }
 }
 
-pub fn progress(_ci: &Ci, masker: &Masker) -> Box<dyn Progress> {
-    Box::new(Lines(masker.clone()))
+fn start_spinner() -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner:.cyan} {elapsed:>3} {wide_msg}").expect("the template is valid");
+    let spinner = ProgressBar::new_spinner().with_style(style);
+    spinner.enable_steady_tick(Duration::from_millis(120));
+    spinner
 }
 
-pub fn error(_ci: &Ci, masker: &Masker, error: &anyhow::Error) {
-    Lines(masker.clone()).step(&format!("error: {error:#}"));
+fn stop_spinner() {
+    if let Some(spinner) = SPINNER.get() {
+        spinner.finish_and_clear();
+    }
+}
+
+pub fn progress(ci: &Ci, masker: &Masker) -> Box<dyn Progress> {
+    let can_redraw = stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
+    Box::new(Steps { masker: masker.clone(), is_live: can_redraw && !ci.is_ci() })
+}
+
+pub fn error(ci: &Ci, masker: &Masker, error: &anyhow::Error) {
+    stop_spinner();
+    let text = format!("{error:#}");
+    let text = masker.mask(&text);
+    let label = AnsiColor::Red.on_default().bold();
+    let _ = match ci.platform {
+        Platform::GitHub => writeln!(stderr(), "::error title=testmend::{}", escape::command_message(&text)),
+        _ => writeln!(anstream::stderr(), "{label}error:{label:#} {}", escape::log(&text)),
+    };
 }
 
 pub fn findings(context: &Context, findings: &Findings) {
-    print(context, &format!("{:?}\n", findings.run.totals()));
+    stop_spinner();
+    let options = Options::new(&context.settings, &context.ci, &context.masker);
+    let mut text = terminal::report(findings, options);
+    if context.ci.platform == Platform::GitHub && context.settings.output.annotations {
+        text.insert_str(0, &annotations::github(findings, options));
+    }
+    // GitLab's section markers are escape codes, which `anstream` would strip.
+    let mut stream: Box<dyn Write> = match (output::takes_standard_output(context), context.ci.is_ci()) {
+        (false, false) => Box::new(anstream::stdout()),
+        (false, true) => Box::new(stdout()),
+        (true, false) => Box::new(anstream::stderr()),
+        (true, true) => Box::new(stderr()),
+    };
+    let _ = stream.write_all(text.as_bytes());
 }
 
 /// Prints text to standard output, masked and unable to act as a workflow command.
 pub fn print(context: &Context, text: &str) {
-    let _ = write!(std::io::stdout(), "{}", context.masker.mask(text));
+    stop_spinner();
+    let _ = stdout().write_all(escape::log(&context.masker.mask(text)).as_bytes());
 }

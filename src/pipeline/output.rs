@@ -9,9 +9,12 @@ use itertools::Itertools;
 use super::Context;
 use crate::ci::Platform;
 use crate::model::Findings;
-use crate::render::{Options, json, markdown, outputs, patch};
+use crate::render::{Options, annotations, html, json, markdown, outputs, patch};
 
-type File = BufWriter<fs_err::File>;
+type File = BufWriter<Box<dyn Write>>;
+
+/// The file name that stands for standard output.
+const STANDARD_OUTPUT: &str = "-";
 
 /// Writes the findings to every destination that was asked for. One that fails does not stop the others.
 pub fn write(context: &Context, findings: &Findings) -> Result<()> {
@@ -21,6 +24,8 @@ pub fn write(context: &Context, findings: &Findings) -> Result<()> {
     results.extend([
         save(&settings.json, "json", |file| json::write(findings, masker, json::Content::WithHandover, file)),
         save_text(&settings.patch, "patch", || patch::all(findings, masker)),
+        save_text(&settings.html, "html", || html::page(findings, options)),
+        save_text(&settings.code_quality, "code-quality", || Ok(annotations::code_quality(findings, options))),
         save_text(&settings.dotenv, "dotenv", || Ok(outputs::dotenv(findings, settings, masker))),
     ]);
     if let Some(path) = github_file(context, "GITHUB_OUTPUT") {
@@ -30,6 +35,17 @@ pub fn write(context: &Context, findings: &Findings) -> Result<()> {
     let failures = results.into_iter().filter_map(Result::err).map(|error| format!("{error:#}")).join("\n");
     anyhow::ensure!(failures.is_empty(), failures);
     Ok(())
+}
+
+/// Whether an output goes to standard output, which then has no room for anything else.
+pub fn takes_standard_output(context: &Context) -> bool {
+    let crate::config::OutputSettings { summary, json, junit, html, patch, code_quality, dotenv, .. } =
+        &context.settings.output;
+    [summary, json, junit, html, patch, code_quality, dotenv].into_iter().flatten().any(|path| is_standard_output(path))
+}
+
+fn is_standard_output(path: &Path) -> bool {
+    path == STANDARD_OUTPUT || path == "/dev/stdout"
 }
 
 /// Writes `--summary` and GitHub's job summary. Where the user's template fails, the built-in one stands in.
@@ -77,8 +93,13 @@ fn save_text(path: &Option<PathBuf>, setting: &str, render: impl FnOnce() -> Res
 fn save(path: &Option<PathBuf>, setting: &str, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
     let attempt = || {
-        path.parent().map(fs_err::create_dir_all).transpose()?;
-        let mut file = BufWriter::with_capacity(1 << 16, fs_err::File::create(path)?);
+        let target: Box<dyn Write> = if is_standard_output(path) {
+            Box::new(std::io::stdout())
+        } else {
+            path.parent().map(fs_err::create_dir_all).transpose()?;
+            Box::new(fs_err::File::create(path)?)
+        };
+        let mut file = BufWriter::with_capacity(1 << 16, target);
         fill(&mut file)?;
         anyhow::Ok(file.flush()?)
     };

@@ -23,10 +23,10 @@ const SHORTEST_LINE: usize = 60;
 
 /// Detail goes first, step by step. Only then do issues go.
 const EXTENTS: [Extent; 4] = [
-    Extent { issues: usize::MAX, blocks: 25, items: 10, lines: 12, timings: true },
-    Extent { issues: usize::MAX, blocks: 10, items: 5, lines: 4, timings: false },
-    Extent { issues: usize::MAX, blocks: 3, items: 3, lines: 0, timings: false },
-    Extent { issues: usize::MAX, blocks: 0, items: 3, lines: 0, timings: false },
+    Extent::FULL,
+    Extent::SHORT,
+    Extent { blocks: 3, items: 3, lines: 0, ..Extent::SHORT },
+    Extent { blocks: 0, items: 3, lines: 0, ..Extent::SHORT },
 ];
 
 /// The summary, in at most `bytes` bytes. It fails where the user's template does.

@@ -1,10 +1,15 @@
 //! Turns findings into text for each destination. Nothing here prints or writes a file.
 
+pub mod annotations;
+pub mod html;
 pub mod json;
 pub mod markdown;
 pub mod outputs;
 pub mod patch;
+pub mod terminal;
+pub mod webhook;
 
+mod highlight;
 mod reproduce;
 mod verdict;
 mod view;

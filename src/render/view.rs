@@ -23,6 +23,8 @@ const SLOWEST_TESTS: usize = 5;
 pub struct Extent {
     /// Issues that get a line at least. The least urgent go first.
     pub issues: usize,
+    /// The same limit, for each group.
+    pub per_group: usize,
     /// Issues of each group that get a whole block. Four times as many fixes do, since a fix is nothing without its diff.
     pub blocks: usize,
     /// The length of each list, such as an issue's tests or the run's gaps.
@@ -31,6 +33,14 @@ pub struct Extent {
     pub lines: usize,
     /// Whether shard balance and the slowest tests are shown.
     pub timings: bool,
+}
+
+impl Extent {
+    /// For a destination with room.
+    pub const FULL: Self =
+        Self { issues: usize::MAX, per_group: usize::MAX, blocks: 25, items: 10, lines: 12, timings: true };
+    /// For a few lines on each issue.
+    pub const SHORT: Self = Self { blocks: 10, items: 5, lines: 4, timings: false, ..Self::FULL };
 }
 
 #[derive(Serialize)]
@@ -66,6 +76,7 @@ pub struct Section {
 
 #[derive(Serialize)]
 pub struct IssueLine {
+    pub id: String,
     pub title: String,
     pub category: Category,
     pub label: &'static str,
@@ -113,6 +124,8 @@ pub struct FixView {
 #[derive(Serialize)]
 pub struct Place {
     pub label: String,
+    pub file: String,
+    pub line: u32,
     pub url: Option<String>,
 }
 
@@ -155,7 +168,12 @@ impl<'a> Viewer<'a> {
     pub fn run(&self) -> RunView {
         let Findings { run, publication, .. } = self.findings;
         let ranked = verdict::ranked(self.findings);
-        let (shown, dropped) = ranked.split_at(self.extent.issues.min(ranked.len()));
+        let (mut shown, mut dropped) = (Vec::new(), Vec::new());
+        for group in ranked.chunk_by(|(one, _), (other, _)| one == other) {
+            let room = self.extent.per_group.min(self.extent.issues - shown.len()).min(group.len());
+            shown.extend(&group[..room]);
+            dropped.extend(&group[room..]);
+        }
         let filter = run.filter.iter().map(|filter| format!("The run was filtered with `{filter}`."));
         let failure = publication.error.iter().map(|error| format!("Publishing failed: {error}"));
         let withheld = publication.withheld.iter().chain(verdict::reached_limits(self.findings)).cloned();
@@ -185,14 +203,14 @@ impl<'a> Viewer<'a> {
             builds: builds.collect(),
             deliveries: deliveries.collect(),
             withheld: self.sentences(&failure.chain(withheld).unique().collect_vec()),
-            sections: self.sections(&ranked, shown),
+            sections: self.sections(&ranked, &shown),
             recovered: self.test_names(&self.findings.recovered),
             notes: self
                 .sentences(&self.findings.notes.iter().chain(&run.warnings).cloned().chain(filter).collect_vec()),
             spend,
             shards: if self.extent.timings { self.shards() } else { Vec::new() },
             slowest: if self.extent.timings { self.slowest() } else { Vec::new() },
-            dropped: dropped_in_words(dropped),
+            dropped: dropped_in_words(&dropped),
         }
     }
 
@@ -209,7 +227,7 @@ impl<'a> Viewer<'a> {
                 let (own, shared): (Vec<_>, Vec<_>) = needed.partition(|(id, _)| seen.insert(*id));
                 IssueView {
                     fixes: own.iter().map(|(_, fix)| self.fix(fix)).collect(),
-                    shared_fixes: shared.iter().map(|(_, fix)| self.place(&fix.location)).collect(),
+                    shared_fixes: shared.iter().map(|(_, fix)| self.place(&fix.location, true)).collect(),
                     ..self.issue(issue)
                 }
             };
@@ -218,20 +236,21 @@ impl<'a> Viewer<'a> {
                 heading: group.heading(),
                 tests: ranked.iter().filter(|(other, _)| *other == group).map(|(_, issue)| issue.tests.len()).sum(),
                 issues: whole.iter().map(|(_, issue)| block(issue)).collect(),
-                brief: brief.iter().map(|(_, issue)| self.line(issue)).collect(),
+                brief: brief.iter().map(|(_, issue)| self.line(issue, false)).collect(),
             });
         }
         sections
     }
 
-    pub fn line(&self, issue: &Issue) -> IssueLine {
+    pub fn line(&self, issue: &Issue, linked: bool) -> IssueLine {
         let first = issue.tests.first().map(|&test| self.test_name(test)).unwrap_or_default();
         IssueLine {
+            id: issue.id.clone(),
             title: self.title(&issue.title),
             category: issue.category,
             label: verdict::category_label(issue.category),
             status: self.sentence(&verdict::status_label(&issue.status)),
-            place: self.location_of(issue).map(|location| self.place(&location)),
+            place: self.location_of(issue).map(|location| self.place(&location, linked)),
             tests_label: match issue.tests.len() {
                 0 | 1 => first,
                 tests => format!("{first} and {}", count(tests - 1, "more test")),
@@ -240,7 +259,7 @@ impl<'a> Viewer<'a> {
     }
 
     /// The failing line, or else where the first test is declared.
-    pub fn location_of(&self, issue: &Issue) -> Option<Location> {
+    fn location_of(&self, issue: &Issue) -> Option<Location> {
         issue.location.clone().or_else(|| {
             let test = &self.findings.run.tests[*issue.tests.first()?];
             Some(Location { file: test.suite.file.clone()?, line: test.line, column: 0 })
@@ -253,7 +272,7 @@ impl<'a> Viewer<'a> {
         let error = first.and_then(verdict::main_error).filter(|_| self.extent.lines > 0);
         let candidates = issue.alternatives.iter().take(3).filter(|_| issue.fixes.is_empty());
         IssueView {
-            line: self.line(issue),
+            line: self.line(issue, true),
             confidence: issue.confidence,
             kind: if issue.kind == FailureKind::Broke { "broke" } else { "failed" },
             trend: issue
@@ -289,7 +308,7 @@ impl<'a> Viewer<'a> {
         FixView {
             id: fix.id(),
             is_revision: fix.kind == FixKind::Revision,
-            place: self.place(&fix.location),
+            place: self.place(&fix.location, true),
             diff: self.lines(&patch::changed_lines(fix, &self.findings.originals), 10 + 5 * self.extent.lines),
             score: fix.score,
             evidence: verdict::evidence_label(fix.source),
@@ -322,8 +341,14 @@ impl<'a> Viewer<'a> {
         slowest.into_iter().map(|(Reverse(time), test)| timing(self.test_name(test), 1, time, longest)).collect()
     }
 
-    pub fn place(&self, location: &Location) -> Place {
-        Place { label: self.title(&location.to_string()), url: self.address(self.permalink(location).as_ref()) }
+    fn place(&self, location: &Location, linked: bool) -> Place {
+        let file = self.title(&location.file);
+        Place {
+            label: if location.line == 0 { file.clone() } else { format!("{file}:{}", location.line) },
+            url: (linked && file == location.file).then(|| self.address(self.permalink(location).as_ref())).flatten(),
+            file,
+            line: location.line,
+        }
     }
 
     fn permalink(&self, Location { file, line, .. }: &Location) -> Option<String> {
@@ -336,9 +361,9 @@ impl<'a> Viewer<'a> {
             Platform::Local | Platform::Other => return None,
         };
         let is_inside = !file.split('/').any(|part| part.is_empty() || part == "..");
-        let is_sound = is_inside && file.len() < TITLE_BYTES && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_sound = is_inside && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
         let anchor = if *line == 0 { String::new() } else { format!("{anchor}{line}") };
-        let repository = ci.repository_url.as_ref().filter(|_| is_sound && self.options.masker.mask(file) == *file)?;
+        let repository = ci.repository_url.as_ref().filter(|_| is_sound)?;
         Some(format!("{repository}/{view}/{commit}/{}{anchor}", utf8_percent_encode(file, IN_PATH)))
     }
 
