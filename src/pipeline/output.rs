@@ -2,19 +2,28 @@
 
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use itertools::Itertools;
+use secrecy::ExposeSecret;
+use serde::{Deserialize, Serialize};
 
 use super::Context;
 use crate::ci::Platform;
+use crate::diagnostic::with_remedy;
+use crate::forge::http::Request;
 use crate::model::Findings;
-use crate::render::{Options, annotations, html, json, markdown, outputs, patch};
+use crate::render::{Options, annotations, html, json, markdown, outputs, patch, webhook};
+use crate::state::Document;
+use crate::text::short_hash;
 
 type File = BufWriter<Box<dyn Write>>;
 
 /// The file name that stands for standard output.
 const STANDARD_OUTPUT: &str = "-";
+
+const WEBHOOK_VARIABLE: &str = "TESTMEND_WEBHOOK_URL";
 
 /// Writes the findings to every destination that was asked for. One that fails does not stop the others.
 pub fn write(context: &Context, findings: &Findings) -> Result<()> {
@@ -32,6 +41,7 @@ pub fn write(context: &Context, findings: &Findings) -> Result<()> {
         results
             .push(append(&path, &outputs::github(findings, settings, masker)).context("cannot set the step outputs"));
     }
+    results.push(announce_findings(context, findings, options));
     let failures = results.into_iter().filter_map(Result::err).map(|error| format!("{error:#}")).join("\n");
     anyhow::ensure!(failures.is_empty(), failures);
     Ok(())
@@ -105,6 +115,54 @@ fn save(path: &Option<PathBuf>, setting: &str, fill: impl FnOnce(&mut File) -> R
     };
     attempt().map_err(|error| {
         let cause = format!("cannot write {}: {error:#}", path.display());
-        crate::diagnostic::with_remedy(cause, format!("set `{setting}` to a file that can be written"))
+        with_remedy(cause, format!("set `{setting}` to a file that can be written"))
     })
+}
+
+/// Hashes of the latest messages, so that a repeated job does not repeat its message.
+#[derive(Default, Serialize, Deserialize)]
+struct Announcements {
+    sent: Vec<String>,
+}
+
+impl Document for Announcements {
+    const NAME: &'static str = "announcements";
+}
+
+impl Announcements {
+    const KEPT: usize = 200;
+}
+
+fn announce_findings(context: &Context, findings: &Findings, options: Options) -> Result<()> {
+    if webhook_url(context).is_none() {
+        return Ok(());
+    }
+    let Some(message) = webhook::message(findings, options) else { return Ok(()) };
+    let key = short_hash(findings.commit.iter().chain([&message]));
+    // Where the state cannot be used, a second message does less harm than none.
+    if context.store.read().is_ok_and(|known: Announcements| known.sent.contains(&key)) {
+        return Ok(());
+    }
+    announce(context, &message)?;
+    let _ = context.store.update(|known: &mut Announcements| {
+        known.sent.insert(0, key.clone());
+        known.sent.truncate(Announcements::KEPT);
+    });
+    Ok(())
+}
+
+/// Sends a message to the webhook, if there is one. It is masked and escaped here.
+pub fn announce(context: &Context, message: &str) -> Result<()> {
+    let Some(url) = webhook_url(context) else { return Ok(()) };
+    let request = Request::post(url.expose_secret()).json(webhook::payload(message, &context.masker));
+    match request.timeout(Duration::from_secs(20)).attempts(3).send() {
+        Ok(_) => Ok(()),
+        Err(error) => {
+            Err(with_remedy(format!("cannot call the webhook: {error}"), format!("check {WEBHOOK_VARIABLE}")))
+        }
+    }
+}
+
+fn webhook_url(context: &Context) -> Option<secrecy::SecretString> {
+    crate::ci::secret(WEBHOOK_VARIABLE).filter(|_| !context.settings.publishing.dry_run)
 }

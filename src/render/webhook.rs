@@ -20,8 +20,7 @@ pub fn message(findings: &Findings, options: Options) -> Option<String> {
         return None;
     }
     let Verdict { headline, tally, .. } = Verdict::of(findings);
-    let repository = options.ci.repository_url.as_deref().and_then(|url| url.splitn(4, '/').nth(3));
-    let place = repository.into_iter().chain(options.ci.branch.as_deref()).map(|name| format!("{name} · ")).join("");
+    let place = options.ci.repository.iter().chain(&options.ci.branch).map(|name| format!("{name} · ")).join("");
     let mut lines = vec![format!("*{headline}*"), format!("{place}{tally}")];
     lines.extend(bugs.iter().take(LISTED).map(|(_, issue)| {
         let line = viewer.line(issue, false);

@@ -9,7 +9,7 @@ use aho_corasick::AhoCorasick;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use itertools::Itertools;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::{clean, secret_shapes};
 
@@ -39,6 +39,8 @@ impl Masker {
             let value = value.to_string_lossy();
             if is_secret_variable(&name.to_string_lossy()) && !is_switch_or_count(&value) {
                 masker.add(&value);
+            } else if let Some(password) = password_in_address(&value) {
+                masker.add(&password);
             }
         }
         masker
@@ -137,4 +139,10 @@ pub fn is_secret_variable(name: &str) -> bool {
 fn is_switch_or_count(value: &str) -> bool {
     let is_switch = ["true", "false", "none", "null", "enabled", "disabled"].contains(&value.to_lowercase().as_str());
     is_switch || value.len() < 4
+}
+
+/// `DATABASE_URL` is no secret by its name.
+fn password_in_address(value: &str) -> Option<String> {
+    let address = url::Url::parse(Some(value).filter(|value| value.contains('@'))?).ok()?;
+    Some(percent_decode_str(address.password()?).decode_utf8_lossy().into_owned())
 }

@@ -54,14 +54,21 @@ const SHAPES: &[Shape] = &[
         hints: &["private key"],
         pattern: r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:.*?-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|.*)",
     },
+    // Without quotes or a known scheme, it may be prose: `checks authorization: admins see the panel`.
     Shape {
         hints: &["authorization"],
-        pattern: r#"(?i)authorization\\?["']?(?:[ \t]*[:=]>?[ \t]*\\?["']?|["'],[ \t]*(?:"?value"?:[ \t]*)?["'])(?:(?:basic|bearer|token|negotiate|ntlm)[ \t]+([^\s"'\\,]+)|(digest[ \t][^\n]+|[^\n"'\\]+))"#,
+        pattern: r#"(?ix) authorization \\?["']? (?: [\ \t]* [:=]>? | ["'], (?:[\ \t]* "?value"?:)? ) [\ \t]* (?:
+            \\?["']? (?:basic|bearer|token|negotiate|ntlm) [\ \t]+ ([^\s"'\\,]+)
+            | \\?["'] ([^\n"'\\]+)
+            | ( (?:digest|oauth|aws4)\b [^\n]+ | (?:[a-z-]+\ )? (?: [^\s"']*[0-9=][^\s"']* | [^\s"']{16,} ) ) )"#,
     },
     Shape { hints: &["bearer "], pattern: r"(?i)\bbearer +([\w.~+/-]*[0-9][\w.~+/-]{7,}=*|[\w.~+/-]{20,}=*)" },
     Shape { hints: &["cookie"], pattern: r#"(?i)\bcookie\\?["']?[ \t]*:[ \t]*\\?["']?([^\s="']+=[^\n'\\]+)"# },
     // A password in an address may itself hold `@`; a long user name alone is a token.
-    Shape { hints: &["@"], pattern: r#"://(?:[^\s/:"'<>]*:([^\s/"<>]+)|([\w-]{20,}))@"# },
+    Shape {
+        hints: &["@"],
+        pattern: r#"://(?:[^\s/:"'<>]*:([0-9]+|(?:[0-9]*[^0-9?#\s/"<>]|[?#])[^\s/"<>]*)|([\w-]{20,}))@"#,
+    },
     Shape { hints: &["curl "], pattern: r#"curl [^\n]*?(?:-u|--user)[ =]["']?[^\s:]*:([^\s"']+)"# },
 ];
 
@@ -157,7 +164,8 @@ pub fn is_secret_name(name: &str) -> bool {
         "detection",
         "source",
     ];
-    const HARMLESS: &[&str] = &["public", "publishable", "max", "input", "output", "cache", "primary", "sort"];
+    const HARMLESS: &[&str] =
+        &["public", "publishable", "max", "input", "output", "cache", "primary", "sort", "project"];
     if words.last().is_some_and(|last| ABOUT.contains(&last.as_str())) {
         return false;
     }
