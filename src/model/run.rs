@@ -82,9 +82,11 @@ pub struct Suite {
 pub struct PlaywrightSetup {
     pub version: Option<String>,
     pub config_file: Option<String>,
-    /// The absolute folder, on the machine that ran the tests, that stands for the workspace root.
-    /// Paths in traces begin with it.
+    /// The absolute folder, on the machine that ran the tests, that stands for `mounted_folder`.
+    /// Paths in traces begin with it; `ingest::reroot` translates them.
     pub recorded_root: Option<String>,
+    /// Empty for the workspace root; a package's folder where a container held that package alone.
+    pub mounted_folder: String,
 }
 
 /// One test in one project and leg, with its retries folded in.
@@ -193,4 +195,10 @@ pub struct Attachment {
 pub enum AttachmentBody {
     File(PathBuf),
     Inline(Arc<[u8]>),
+    Packed { archive: Arc<dyn Unpack>, entry: usize },
+}
+
+/// An open archive.
+pub trait Unpack: std::fmt::Debug + Send + Sync {
+    fn unpack(&self, entry: usize) -> anyhow::Result<Vec<u8>>;
 }

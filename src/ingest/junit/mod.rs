@@ -1,0 +1,8 @@
+//! JUnit XML, in every producer's dialect.
+
+mod case;
+mod dialect;
+mod parser;
+
+pub use dialect::MERGED_NAME;
+pub use parser::read;

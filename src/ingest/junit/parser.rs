@@ -1,0 +1,376 @@
+//! Streams through the XML. Cases are counted wherever they stand; header counts are never believed.
+
+use std::borrow::Cow;
+use std::io::BufRead;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use quick_xml::events::{BytesRef, BytesStart, Event};
+use quick_xml::{Reader, escape};
+use rustc_hash::FxHashMap;
+
+use super::case::{Case, Output, Problem, Turn};
+use super::dialect::{Dialect, Home, Scope};
+use crate::ingest::checkout::Checkout;
+use crate::ingest::limits;
+use crate::ingest::place::Place;
+use crate::ingest::report::{Format, Report, fold_retry, hash, milliseconds};
+use crate::model::{AttemptStatus, Outcome, PlaywrightSetup, Suite, TestResult};
+use crate::text::clean;
+
+/// The roots of test results that are not JUnit, which must not be passed over in silence.
+const FOREIGN_ROOTS: [(&str, &str); 3] = [("TestRun", "TRX"), ("test-run", "NUnit"), ("assemblies", "xUnit.net")];
+
+pub fn read(xml: &mut dyn BufRead, place: &Place, checkout: &Checkout) -> Option<Report> {
+    let mut parser = Parser {
+        place,
+        checkout,
+        report: Report::new(&place.name, Format::Junit),
+        root: None,
+        is_junit: false,
+        declares_entities: false,
+        dialect: Dialect::Other,
+        root_has_id: false,
+        claims_failures: false,
+        open: Vec::new(),
+        scopes: vec![Scope::default()],
+        case: None,
+        suites: FxHashMap::default(),
+        last_suite: None,
+    };
+    let parsed = parser.parse(xml);
+    parser.finish(parsed)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Element {
+    Suite,
+    Case,
+    Problem,
+    /// A problem outside any case, which stands as a failed test of its own.
+    SuiteProblem,
+    Output,
+    RetryOutput,
+    Other,
+}
+
+struct Parser<'a> {
+    place: &'a Place,
+    checkout: &'a Checkout<'a>,
+    report: Report,
+    root: Option<String>,
+    is_junit: bool,
+    declares_entities: bool,
+    dialect: Dialect,
+    root_has_id: bool,
+    claims_failures: bool,
+    open: Vec<Element>,
+    /// Never empty: the first stands for the document.
+    scopes: Vec<Scope>,
+    case: Option<Case>,
+    suites: FxHashMap<Home, Arc<Suite>>,
+    last_suite: Option<(Home, Arc<Suite>)>,
+}
+
+impl Parser<'_> {
+    fn parse(&mut self, xml: &mut dyn BufRead) -> Result<()> {
+        let mut reader = Reader::from_reader(xml);
+        reader.config_mut().allow_dangling_amp = true;
+        let mut buffer = Vec::new();
+        loop {
+            buffer.clear();
+            match reader.read_event_into(&mut buffer) {
+                Ok(Event::Start(tag)) => {
+                    ensure!(self.open.len() < limits::XML_DEPTH, "it nests deeper than the limit of {}", limits::XML_DEPTH);
+                    let element = self.start(&tag)?;
+                    self.open.push(element);
+                }
+                Ok(Event::Empty(tag)) => {
+                    let element = self.start(&tag)?;
+                    self.end(element);
+                }
+                Ok(Event::End(_)) => {
+                    let element = self.open.pop().unwrap_or(Element::Other);
+                    self.end(element);
+                }
+                Ok(Event::Text(text)) => self.text(&text),
+                Ok(Event::CData(text)) => self.text(&text),
+                Ok(Event::GeneralRef(reference)) => self.text(&resolve(&reference)),
+                Ok(Event::DocType(definition)) => self.declares_entities |= definition.contains("<!ENTITY"),
+                Ok(Event::Eof) if self.open.is_empty() && self.root.is_some() => return Ok(()),
+                Ok(Event::Eof) if self.root.is_none() => bail!("it holds no XML elements"),
+                Ok(Event::Eof) => bail!("it is cut off"),
+                Ok(_) => {}
+                Err(error) => {
+                    let is_at_end = matches!(error, quick_xml::Error::Syntax(_)) && reader.get_mut().fill_buf()?.is_empty();
+                    ensure!(!is_at_end, "it is cut off");
+                    return Err(anyhow!("{error}, at byte {}", reader.error_position()));
+                }
+            }
+        }
+    }
+
+    fn finish(mut self, parsed: Result<()>) -> Option<Report> {
+        let name = &self.place.name;
+        if !self.is_junit && (self.root.is_some() || !name.ends_with(".xml")) {
+            let (_, format) = FOREIGN_ROOTS.iter().find(|(root, _)| self.root.as_deref() == Some(root))?;
+            self.report.format = Format::Unknown;
+            self.report.warnings.push(format!("{name} is a {format} report, which is not read. Use a JUnit logger."));
+            return Some(self.report);
+        }
+        if let Err(error) = parsed {
+            // An unfinished case counts only if it is known to have failed.
+            self.case = self.case.filter(Case::has_failed);
+            while let Some(element) = self.open.pop() {
+                self.end(element);
+            }
+            self.report.damaged(error);
+        } else if self.claims_failures && self.report.tests.iter().all(|test| test.outcome < Outcome::Flaky) {
+            self.report.warnings.push(format!("The header of {name} counts failures, but none of its cases failed."));
+        }
+        if self.dialect == Dialect::Merged {
+            self.report.format = Format::Merged;
+        }
+        if self.report.duration_ms == 0 {
+            self.report.duration_ms = self.report.tests.iter().map(|test| u64::from(test.duration_ms)).sum();
+        }
+        Some(self.report)
+    }
+
+    fn start(&mut self, tag: &BytesStart) -> Result<Element> {
+        let name = tag.local_name().into_inner();
+        let is_root = self.open.is_empty();
+        if is_root {
+            self.root.get_or_insert_with(|| name.to_owned());
+        }
+        // PHPUnit's settings file has suites too, but below another root and without cases.
+        self.is_junit |= name == "testcase" || is_root && matches!(name, "testsuites" | "testsuite");
+        ensure!(!(self.is_junit && self.declares_entities), "it declares XML entities, which are refused");
+
+        let (turn, status) = match name {
+            "testcase" => return Ok(self.start_case(tag)),
+            "testsuite" | "testsuites" => return Ok(self.start_suite(tag, name == "testsuites")),
+            "failure" => (Turn::Own, AttemptStatus::Failed),
+            "error" => (Turn::Own, AttemptStatus::Errored),
+            "flakyFailure" => (Turn::Earlier, AttemptStatus::Failed),
+            "flakyError" => (Turn::Earlier, AttemptStatus::Errored),
+            "rerunFailure" => (Turn::Later, AttemptStatus::Failed),
+            "rerunError" => (Turn::Later, AttemptStatus::Errored),
+            _ => return Ok(self.start_detail(name, tag)),
+        };
+        let [message, kind, time] = attributes(tag, ["message", "type", "time"]);
+        let (message, kind) = (message.into_owned(), kind.into_owned());
+        let problem = Problem { turn, status, message, kind, duration_ms: duration(&time), ..Problem::default() };
+        let element = match (&self.case, self.open.last()) {
+            (Some(_), _) => Element::Problem,
+            (None, Some(Element::Suite)) => {
+                self.is_junit = true;
+                self.open_case("(suite)", "", "");
+                Element::SuiteProblem
+            }
+            (None, _) => return Ok(Element::Other),
+        };
+        if let Some(case) = &mut self.case {
+            case.problems.push(problem);
+        }
+        Ok(element)
+    }
+
+    fn start_detail(&mut self, name: &str, tag: &BytesStart) -> Element {
+        let Some(case) = &mut self.case else { return Element::Other };
+        let is_in_problem = self.open.last() == Some(&Element::Problem);
+        match name {
+            "system-out" | "system-err" if is_in_problem => return Element::RetryOutput,
+            "system-out" | "system-err" => return Element::Output,
+            "stackTrace" if is_in_problem => return Element::Problem,
+            "skipped" => {
+                case.is_skipped = true;
+                case.is_todo = attributes(tag, ["type"])[0] == "todo";
+            }
+            "property" => {
+                let [key, value] = attributes(tag, ["name", "value"]);
+                if key.starts_with("attachment") {
+                    case.output.attach(&value);
+                }
+            }
+            _ => {}
+        }
+        Element::Other
+    }
+
+    fn start_suite(&mut self, tag: &BytesStart, is_list: bool) -> Element {
+        let keys = ["name", "file", "filepath", "hostname", "timestamp", "time", "failures", "errors"];
+        let [name, file, filepath, hostname, timestamp, time, failures, errors] = attributes(tag, keys);
+        let has = |key| tag.try_get_attribute(key).is_ok_and(|found| found.is_some());
+        self.claims_failures |= [failures, errors].iter().any(|count| count.parse().is_ok_and(|count: u64| count > 0));
+        if !(timestamp.is_empty() && hostname.is_empty()) {
+            self.report.stamp = hash((self.report.stamp, &timestamp, &hostname));
+        }
+        if self.scopes.len() == 1 {
+            self.report.duration_ms += u64::from(duration(&time));
+            if is_list {
+                self.dialect = Dialect::of_root(&name);
+                self.root_has_id = has("id");
+            }
+        }
+        let file = if file.is_empty() { filepath } else { file };
+        let mut scope = Scope { file: file.into(), first_test: self.report.tests.len(), ..Scope::default() };
+        if !is_list {
+            scope.name = clean(&name).into();
+            scope.hostname = has("hostname").then(|| clean(&hostname).into());
+        }
+        scope.dialect = self.dialect.of_suite(&scope, self.root_has_id);
+        if scope.dialect == Dialect::Playwright && self.report.started_ms.is_none() {
+            self.report.started_ms = timestamp.parse().ok().map(jiff::Timestamp::as_millisecond);
+        }
+        // Cypress names the file once, on an empty suite before the others.
+        if let Some(outer) = self.scopes.last_mut() {
+            if scope.file.is_empty() {
+                scope.file.clone_from(&outer.file);
+            } else if scope.dialect == Dialect::Mocha && scope.name == "Root Suite" {
+                outer.file.clone_from(&scope.file);
+            }
+        }
+        self.scopes.push(scope);
+        Element::Suite
+    }
+
+    fn start_case(&mut self, tag: &BytesStart) -> Element {
+        let keys = ["name", "classname", "time", "file", "line", "status", "result"];
+        let [name, classname, time, file, line, status, result] = attributes(tag, keys);
+        // A case may hold others, as subtests.
+        self.close_case();
+        let case = self.open_case(&clean(&name), &clean(&classname), &file);
+        case.test.line = line.parse().unwrap_or(0);
+        case.test.duration_ms = duration(&time);
+        for word in [status, result].iter().filter(|word| !word.is_empty()) {
+            match word.to_ascii_lowercase().as_str() {
+                "notrun" | "skipped" | "skip" | "disabled" | "suppressed" | "ignored" | "pending" => case.is_skipped = true,
+                "fail" | "failed" | "failure" | "error" => case.is_marked_failed = true,
+                _ => {}
+            }
+        }
+        Element::Case
+    }
+
+    fn open_case(&mut self, name: &str, classname: &str, file: &str) -> &mut Case {
+        let innermost = self.scopes.len() - 1;
+        let scope = &mut self.scopes[innermost];
+        if self.report.tests.len() == scope.first_test {
+            scope.repeats_are_retries = scope.retries_by_repeating(name, classname);
+        }
+        let scope = &self.scopes[innermost];
+        let naming = scope.naming(name, classname, file);
+        let suite = match &self.last_suite {
+            Some((home, suite)) if naming.is_at(home, &self.scopes) => suite.clone(),
+            _ => {
+                let home = naming.home(&self.scopes);
+                let suite = match self.suites.get(&home) {
+                    Some(known) => known.clone(),
+                    None => self.suites.entry(home.clone()).or_insert(suite_at(&home, scope.dialect, self.checkout)).clone(),
+                };
+                self.last_suite.insert((home, suite)).1.clone()
+            }
+        };
+        let title = naming.title.into();
+        let test = TestResult { suite, title, line: 0, repeat: 0, outcome: Outcome::Passed, duration_ms: 0, attempts: [].into() };
+        self.case.insert(Case::new(test))
+    }
+
+    fn close_case(&mut self) {
+        if let Some(case) = self.case.take() {
+            self.report.tests.push(case.finish(self.place, self.checkout));
+        }
+    }
+
+    fn text(&mut self, text: &str) {
+        let Some(case) = &mut self.case else { return };
+        match (self.open.last(), case.problems.last_mut()) {
+            (Some(Element::Problem | Element::SuiteProblem), Some(problem)) => limits::append(&mut problem.body, text),
+            (Some(Element::RetryOutput), Some(Problem { output, turn: Turn::Earlier | Turn::Later, .. })) => Output::push(output, text),
+            (Some(Element::Output | Element::RetryOutput), _) => case.output.push(text),
+            _ => {}
+        }
+    }
+
+    fn end(&mut self, element: Element) {
+        match element {
+            Element::Case | Element::SuiteProblem => self.close_case(),
+            Element::Suite => {
+                if let Some(scope) = self.scopes.pop().filter(|scope| scope.repeats_are_retries) {
+                    fold_repeats(&mut self.report.tests, scope.first_test);
+                }
+            }
+            Element::Output => self.case.iter_mut().for_each(|case| case.output.push("\n")),
+            _ => {}
+        }
+    }
+}
+
+fn suite_at(home: &Home, dialect: Dialect, checkout: &Checkout) -> Arc<Suite> {
+    let file = home.locate(dialect, checkout);
+    let playwright = home.is_playwright.then(|| {
+        let config_file = file.as_deref().and_then(|file| checkout.config_above(file));
+        Arc::new(PlaywrightSetup { config_file, ..PlaywrightSetup::default() })
+    });
+    let project = (!home.project.is_empty()).then(|| home.project.clone());
+    Arc::new(Suite { file, titles: home.titles.clone(), project, leg: None, playwright })
+}
+
+/// Folds the cases from `first` on that have a retry's shape: one identity, and all but the last failed.
+fn fold_repeats(tests: &mut Vec<TestResult>, first: usize) {
+    fn identity(test: &TestResult) -> (*const Suite, &str) {
+        (Arc::as_ptr(&test.suite), &test.title)
+    }
+    let own = &tests[first..];
+    let failed = own.iter().filter(|test| test.outcome == Outcome::Failed);
+    let mut repeats: FxHashMap<_, Vec<usize>> = failed.map(|test| (identity(test), Vec::new())).collect();
+    if repeats.is_empty() {
+        return;
+    }
+    for (offset, test) in own.iter().enumerate() {
+        repeats.get_mut(&identity(test)).into_iter().for_each(|positions| positions.push(first + offset));
+    }
+    let is_retried = |positions: &Vec<usize>| {
+        positions.len() > 1 && positions.iter().rev().skip(1).all(|&at| tests[at].outcome == Outcome::Failed)
+    };
+    let retried: Vec<_> = repeats.into_values().filter(is_retried).collect();
+    let mut folded = Vec::new();
+    for pair in retried.iter().flat_map(|positions| positions.windows(2)) {
+        if let Ok([older, newer]) = tests.get_disjoint_mut([pair[0], pair[1]]) {
+            fold_retry(older, newer);
+            folded.push(pair[0]);
+        }
+    }
+    if !folded.is_empty() {
+        folded.sort_unstable();
+        let mut positions = first..;
+        tests.extract_if(first.., |_| positions.next().is_some_and(|at| folded.binary_search(&at).is_ok())).for_each(drop);
+    }
+}
+
+/// The values of `keys`, empty where absent. A value with a stray `&` is taken as written.
+fn attributes<'a, const N: usize>(tag: &'a BytesStart, keys: [&str; N]) -> [Cow<'a, str>; N] {
+    let mut values = [const { Cow::Borrowed("") }; N];
+    for attribute in tag.attributes().with_checks(false).flatten() {
+        if let (Some(slot), Cow::Borrowed(raw)) = (keys.iter().position(|key| *key == attribute.key.0), attribute.value) {
+            values[slot] = escape::unescape(raw).unwrap_or(raw.into());
+        }
+    }
+    values
+}
+
+fn resolve(reference: &BytesRef) -> Cow<'static, str> {
+    match (escape::resolve_xml_entity(reference), reference.resolve_char_ref()) {
+        (Some(text), _) => text.into(),
+        (None, Ok(Some(letter))) => letter.to_string().into(),
+        (None, Ok(None)) => format!("&{};", &**reference).into(),
+        (None, Err(_)) => "".into(),
+    }
+}
+
+/// Surefire has written `1,234.5`, and some locales `0,12`.
+fn duration(seconds: &str) -> u32 {
+    let localised = || seconds.trim().replace(',', if seconds.contains('.') { "" } else { "." }).parse();
+    milliseconds(seconds.parse().or_else(|_| localised()).unwrap_or(0.0) * 1000.0)
+}

@@ -1,0 +1,8 @@
+//! Playwright's own formats. Each reader fills a [`Recording`].
+
+pub mod blob;
+pub mod errors;
+pub mod html;
+pub mod json;
+mod recording;
+mod wire;
