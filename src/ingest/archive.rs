@@ -60,12 +60,20 @@ pub struct Archive {
 impl Archive {
     pub fn open(file: File, outer: Option<&Archive>) -> Result<Arc<Self>> {
         let depth = outer.map_or(1, |outer| outer.depth + 1);
-        ensure!(depth <= limits::ARCHIVE_DEPTH, "archives are nested deeper than the limit of {}", limits::ARCHIVE_DEPTH);
+        ensure!(
+            depth <= limits::ARCHIVE_DEPTH,
+            "archives are nested deeper than the limit of {}",
+            limits::ARCHIVE_DEPTH
+        );
         let cursor = Cursor { length: file.metadata()?.len(), file: Arc::new(Mutex::new(file)), position: 0 };
         let zip = ZipArchive::new(cursor).map_err(|_| CutOff)?;
         // With its own table lost, an archive would be mistaken for the last one stored inside it.
         ensure!(zip.offset() == 0, CutOff);
-        ensure!(zip.len() <= limits::ARCHIVE_ENTRIES, "it has more than the limit of {} entries", limits::ARCHIVE_ENTRIES);
+        ensure!(
+            zip.len() <= limits::ARCHIVE_ENTRIES,
+            "it has more than the limit of {} entries",
+            limits::ARCHIVE_ENTRIES
+        );
 
         let mut entries = FxHashMap::default();
         let mut size = 0;

@@ -150,7 +150,9 @@ impl<'a> Checkout<'a> {
     pub fn config_above(&self, file: &str) -> Option<String> {
         let folders = std::iter::successors(Some(parent(file)), |folder| (!folder.is_empty()).then(|| parent(folder)));
         folders
-            .flat_map(|folder| CONFIG_EXTENSIONS.map(|extension| join(folder, &format!("playwright.config.{extension}"))))
+            .flat_map(|folder| {
+                CONFIG_EXTENSIONS.map(|extension| join(folder, &format!("playwright.config.{extension}")))
+            })
             .find(|config| self.has(config))
     }
 

@@ -89,7 +89,8 @@ impl Search<'_> {
     fn usual_places(&mut self) {
         let directory = &self.workspace.directory;
         let holds_samples = |name: &str| {
-            name.starts_with('.') || matches!(name, "fixtures" | "__fixtures__" | "testdata" | "vendor" | "venv" | "src")
+            name.starts_with('.')
+                || matches!(name, "fixtures" | "__fixtures__" | "testdata" | "vendor" | "venv" | "src")
         };
         for file in walk(directory, SEARCH_DEPTH, holds_samples).flatten() {
             if is_usual(&file.strip_prefix(directory).unwrap_or(&file).to_string_lossy().to_lowercase()) {
@@ -152,8 +153,9 @@ impl Search<'_> {
 fn is_usual(relative: &str) -> bool {
     let mut names = relative.rsplit(['/', '\\']);
     let Some((stem, extension)) = names.next().and_then(|name| name.rsplit_once('.')) else { return false };
-    let is_in_usual_folder =
-        names.any(|folder| matches!(folder, "reports" | "results") || USUAL_FOLDERS.iter().any(|usual| folder.contains(usual)));
+    let is_in_usual_folder = names.any(|folder| {
+        matches!(folder, "reports" | "results") || USUAL_FOLDERS.iter().any(|usual| folder.contains(usual))
+    });
     let starts = ["result", "report", "test-result", "test-report", "playwright-report", "blob-report"];
     let has_usual_name = stem.contains("junit") || starts.iter().any(|start| stem.starts_with(start));
     match extension {

@@ -46,7 +46,10 @@ pub fn append(kept: &mut String, more: &str) {
     let (start, rest) = more.split_at(more.floor_char_boundary(ROOM));
     kept.push_str(start);
     kept.push_str(&rest[rest.ceil_char_boundary(rest.len().saturating_sub(ROOM))..]);
-    kept.replace_range(kept.floor_char_boundary(MESSAGE_BYTES)..kept.ceil_char_boundary(kept.len() - MESSAGE_BYTES), "");
+    kept.replace_range(
+        kept.floor_char_boundary(MESSAGE_BYTES)..kept.ceil_char_boundary(kept.len() - MESSAGE_BYTES),
+        "",
+    );
 }
 
 /// The end of a log, cleaned.

@@ -63,7 +63,8 @@ struct Compared {
 }
 
 fn comparable(reports: &[Report]) -> Vec<Compared> {
-    let playwright = || reports.iter().enumerate().filter(|(_, report)| report.is_playwright() || report.tests.is_empty());
+    let playwright =
+        || reports.iter().enumerate().filter(|(_, report)| report.is_playwright() || report.tests.is_empty());
     if playwright().map(|(_, report)| report.format).all_equal() {
         return Vec::new();
     }
@@ -77,19 +78,24 @@ fn comparable(reports: &[Report]) -> Vec<Compared> {
 /// A report made by `merge-reports` has its own times, but holds the very executions of its shards.
 fn is_same_run(reports: &[Report], left: &Compared, right: &Compared) -> bool {
     let (one, other) = (&reports[left.position], &reports[right.position]);
-    let holds = |whole: &Compared, part: &Compared| !part.executions.is_empty() && part.executions.is_subset(&whole.executions);
-    let shares_tests = || one.tests.is_empty() && other.tests.is_empty() || !left.executions.is_disjoint(&right.executions);
+    let holds =
+        |whole: &Compared, part: &Compared| !part.executions.is_empty() && part.executions.is_subset(&whole.executions);
+    let shares_tests =
+        || one.tests.is_empty() && other.tests.is_empty() || !left.executions.is_disjoint(&right.executions);
     let numbers_differ = one.number.zip(other.number).is_some_and(|(one, other)| one != other);
     one.format != other.format
         && !numbers_differ
-        && (one.duration_ms > 0 && one.duration_ms == other.duration_ms && shares_tests() || holds(left, right) || holds(right, left))
+        && (one.duration_ms > 0 && one.duration_ms == other.duration_ms && shares_tests()
+            || holds(left, right)
+            || holds(right, left))
 }
 
 fn drop_poorer_formats(reports: &mut Vec<Report>, warnings: &mut Vec<String>) {
     let mut compared = comparable(reports);
     compared.sort_by_cached_key(|each| {
         let report = &reports[each.position];
-        let has_files = report.tests.iter().flat_map(|test| &test.attempts).any(|attempt| !attempt.attachments.is_empty());
+        let has_files =
+            report.tests.iter().flat_map(|test| &test.attempts).any(|attempt| !attempt.attachments.is_empty());
         let is_damaged = report.is_damaged;
         // JUnit cannot tell of an interrupted run or a flaky test, so it never stands in for another format.
         Reverse((report.format > Format::Junit, !is_damaged, has_files, report.format))
@@ -131,10 +137,18 @@ pub fn set_aside_stale(reports: &mut [Report]) {
     let compared = comparable(reports);
     let supersedes = |newer: &Compared, older: &Compared| {
         let (new, old) = (&reports[newer.position], &reports[older.position]);
-        let ended_before = old.started_ms.zip(new.started_ms).is_some_and(|(start, next)| start.saturating_add_unsigned(old.duration_ms) < next);
-        let was_written_again = compared.iter().any(|other| reports[other.position].format == old.format && is_same_run(reports, other, newer));
+        let ended_before = old
+            .started_ms
+            .zip(new.started_ms)
+            .is_some_and(|(start, next)| start.saturating_add_unsigned(old.duration_ms) < next);
+        let was_written_again = compared
+            .iter()
+            .any(|other| reports[other.position].format == old.format && is_same_run(reports, other, newer));
         let again: FxHashSet<_> = newer.identities.iter().collect();
-        ended_before && new.format != old.format && !was_written_again && !older.identities.is_empty()
+        ended_before
+            && new.format != old.format
+            && !was_written_again
+            && !older.identities.is_empty()
             && older.identities.iter().all(|identity| again.contains(identity))
     };
     let stale: Vec<_> = compared.iter().filter(|older| compared.iter().any(|newer| supersedes(newer, older))).collect();
@@ -213,7 +227,9 @@ fn name_legs(reports: &mut [Report]) {
     let names: Vec<_> = reports.iter().map(|report| report.name.clone()).collect();
     for (position, report) in reports.iter_mut().enumerate() {
         let mut labelled = FxHashMap::default();
-        for (test, homes) in report.tests.iter_mut().zip(&report.ids).filter_map(|(test, id)| Some((test, homes.get(id)?))) {
+        for (test, homes) in
+            report.tests.iter_mut().zip(&report.ids).filter_map(|(test, id)| Some((test, homes.get(id)?)))
+        {
             // The original is held, so that its address cannot pass to another suite.
             let (_, suite) = labelled.entry((Arc::as_ptr(&test.suite), homes)).or_insert_with(|| {
                 let others: Vec<_> = homes.iter().map(|&home| names[home].as_str()).collect();

@@ -22,7 +22,9 @@ pub fn reports_in(place: &Place, checkout: &Checkout) -> Vec<Report> {
     }
     let mut reports = open(place, checkout).unwrap_or_else(|error| {
         let mut report = Report::new(&place.name, Format::Unknown);
-        report.gaps.push(format!("{} could not be read: {error:#}. Check the step that wrote or fetched it.", place.name));
+        report
+            .gaps
+            .push(format!("{} could not be read: {error:#}. Check the step that wrote or fetched it.", place.name));
         vec![report]
     });
     reports.iter_mut().filter(|report| report.ids.is_empty()).for_each(Report::identify);
@@ -64,7 +66,8 @@ fn read_document(content: &mut dyn Read, size: u64, place: &Place, checkout: &Ch
     let (start, ..) = encoding.decode(&head);
     let start = start.trim_start();
     let extension = place.name.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
-    let is_page = start.get(..14).is_some_and(|tag| tag.eq_ignore_ascii_case("<!doctype html")) || start.starts_with("<html");
+    let is_page =
+        start.get(..14).is_some_and(|tag| tag.eq_ignore_ascii_case("<!doctype html")) || start.starts_with("<html");
 
     type Reader = fn(&mut dyn BufRead, &Place, &Checkout) -> Option<Report>;
     let reader: Reader = match extension.as_str() {
@@ -92,7 +95,9 @@ fn read_document(content: &mut dyn Read, size: u64, place: &Place, checkout: &Ch
 /// The encoding that XML declares; a byte order mark overrides it when decoding.
 fn encoding_of(head: &[u8]) -> &'static Encoding {
     let declared = || match quick_xml::Reader::from_reader(head).read_event() {
-        Ok(quick_xml::events::Event::Decl(declaration)) => Encoding::for_label(declaration.encoding()?.ok()?.as_bytes()),
+        Ok(quick_xml::events::Event::Decl(declaration)) => {
+            Encoding::for_label(declaration.encoding()?.ok()?.as_bytes())
+        }
         _ => None,
     };
     match head {

@@ -20,8 +20,14 @@ pub struct Place {
 
 enum Holder {
     /// `top` is the folder that the user named.
-    Disk { file: PathBuf, top: PathBuf },
-    Archive { archive: Arc<Archive>, entry: String },
+    Disk {
+        file: PathBuf,
+        top: PathBuf,
+    },
+    Archive {
+        archive: Arc<Archive>,
+        entry: String,
+    },
 }
 
 impl Place {
@@ -92,8 +98,11 @@ impl Place {
                 let moved = folders.flat_map(|folder| tails().map(move |tail| folder.join(tail)));
                 let as_written = file.parent()?.join(&recorded);
                 // The absolute path may hold another shard's file of that name, so it comes last.
-                let (first, last) =
-                    if Path::new(&recorded).is_absolute() { (None, Some(as_written)) } else { (Some(as_written), None) };
+                let (first, last) = if Path::new(&recorded).is_absolute() {
+                    (None, Some(as_written))
+                } else {
+                    (Some(as_written), None)
+                };
                 (first.into_iter().chain(moved).chain(last))
                     .filter(|path| path.is_file())
                     .filter_map(|path| path.canonicalize().ok())
@@ -106,5 +115,6 @@ impl Place {
 
 /// Dotfiles and git's folder hold credentials, and no test's evidence.
 fn is_private(path: &Path) -> bool {
-    path.iter().any(|name| name == ".git") || path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    path.iter().any(|name| name == ".git")
+        || path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }

@@ -59,7 +59,9 @@ impl Report {
     pub fn damaged(&mut self, cause: impl std::fmt::Display) {
         self.is_damaged = true;
         let name = &self.name;
-        self.gaps.push(format!("{name} could not be read in full: {cause:#}. Run that shard again, or fetch its report again."));
+        self.gaps.push(format!(
+            "{name} could not be read in full: {cause:#}. Run that shard again, or fetch its report again."
+        ));
     }
 
     pub fn is_playwright(&self) -> bool {
@@ -75,7 +77,10 @@ impl Report {
         for test in &mut self.tests {
             let suite = match &last {
                 Some((suite, id)) if Arc::ptr_eq(suite, &test.suite) => *id,
-                _ => last.insert((test.suite.clone(), hash((&test.suite.file, &test.suite.titles, &test.suite.project)))).1,
+                _ => {
+                    last.insert((test.suite.clone(), hash((&test.suite.file, &test.suite.titles, &test.suite.project))))
+                        .1
+                }
             };
             let title = hash((suite, &test.title));
             let twins: &mut u32 = seen.entry(hash((title, test.repeat))).or_default();

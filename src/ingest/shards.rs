@@ -93,7 +93,9 @@ fn missing(total: u32, present: &BTreeSet<u32>) -> Option<String> {
     match &absent[..] {
         [] => None,
         [only] => Some(format!("Shard {only} of {total} is missing")),
-        [first @ .., _] if absent.len() > MOST_LISTED => Some(format!("Shards {} and more of {total} are missing", first.iter().join(", "))),
+        [first @ .., _] if absent.len() > MOST_LISTED => {
+            Some(format!("Shards {} and more of {total} are missing", first.iter().join(", ")))
+        }
         [first @ .., last] => Some(format!("Shards {} and {last} of {total} are missing", first.iter().join(", "))),
     }
 }
@@ -120,7 +122,8 @@ fn check_count(reports: &[Report], expected: u32, run: &mut Run) {
     run.shard_count_checked = true;
     if units.len() < wanted {
         let last_number = |unit: &String| runs_of_digits(unit).iter().rev().find_map(|run| run.parse().ok());
-        let numbers: BTreeSet<u32> = units.iter().filter_map(last_number).filter(|number| (1..=expected).contains(number)).collect();
+        let numbers: BTreeSet<u32> =
+            units.iter().filter_map(last_number).filter(|number| (1..=expected).contains(number)).collect();
         let counted = format!("Only {} of {expected} shards reported", units.len());
         let absent = missing(expected, &numbers).filter(|_| numbers.len() == units.len());
         run.gaps.push(format!("{}. {REMEDY}.", absent.unwrap_or(counted)));
@@ -135,7 +138,8 @@ fn shared_names<'a, I: Iterator<Item = &'a str>>(paths: &[&'a str], names: impl 
 
 /// `path` without the folders and file name that all `paths` share.
 pub fn distinct_part(path: &str, paths: &[&str]) -> String {
-    let (leading, trailing) = (shared_names(paths, |path| path.split('/')), shared_names(paths, |path| path.rsplit('/')));
+    let (leading, trailing) =
+        (shared_names(paths, |path| path.split('/')), shared_names(paths, |path| path.rsplit('/')));
     let length = (path.split('/').count().saturating_sub(leading + trailing)).max(1);
     path.split('/').skip(leading).take(length).join("/")
 }

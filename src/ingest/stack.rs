@@ -45,7 +45,8 @@ pub fn frame(line: &str) -> Option<(&str, u32, u32)> {
 }
 
 fn has_extension(path: &str) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, end)| (1..=6).contains(&end.len()) && end.bytes().all(|byte| byte.is_ascii_lowercase()))
+    path.rsplit_once('.')
+        .is_some_and(|(_, end)| (1..=6).contains(&end.len()) && end.bytes().all(|byte| byte.is_ascii_lowercase()))
 }
 
 fn leading_number(text: &str) -> Option<u32> {

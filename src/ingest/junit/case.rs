@@ -85,7 +85,14 @@ pub struct Case {
 
 impl Case {
     pub fn new(test: TestResult) -> Self {
-        Self { test, problems: Vec::new(), output: Output::default(), is_skipped: false, is_todo: false, is_marked_failed: false }
+        Self {
+            test,
+            problems: Vec::new(),
+            output: Output::default(),
+            is_skipped: false,
+            is_todo: false,
+            is_marked_failed: false,
+        }
     }
 
     pub fn has_failed(&self) -> bool {
@@ -101,7 +108,8 @@ impl Case {
         };
         let Self { mut test, problems, output, .. } = self;
         test.outcome = outcome;
-        let may_have_trace = || !output.attachments.is_empty() || !output.text.is_empty() && output.text.contains(MARKER);
+        let may_have_trace =
+            || !output.attachments.is_empty() || !output.text.is_empty() && output.text.contains(MARKER);
         if outcome == Outcome::Skipped || outcome == Outcome::Passed && !may_have_trace() {
             return test;
         }
@@ -110,7 +118,8 @@ impl Case {
         let (own, retries): (Vec<_>, Vec<_>) = problems.into_iter().partition(|problem| problem.turn == Turn::Own);
         if test.line == 0 && reading.is_playwright {
             let heading = own.first().and_then(|problem| problem.body.trim_start().lines().next());
-            test.line = heading.and_then(|line| line.split(" › ").find_map(stack::frame)).map_or(0, |(_, line, _)| line);
+            test.line =
+                heading.and_then(|line| line.split(" › ").find_map(stack::frame)).map_or(0, |(_, line, _)| line);
         }
         let status = if outcome == Outcome::Failed { AttemptStatus::Failed } else { AttemptStatus::Passed };
         let mut attempts = reading.attempts(&own, status, test.duration_ms, output);
@@ -121,7 +130,8 @@ impl Case {
             test.duration_ms = test.duration_ms.saturating_add(problem.duration_ms);
             let output = std::mem::take(&mut problem.output);
             let errors = vec![reading.error(&problem)];
-            let mut attempt = [Attempt { status: problem.status, duration_ms: problem.duration_ms, errors, ..Attempt::default() }];
+            let mut attempt =
+                [Attempt { status: problem.status, duration_ms: problem.duration_ms, errors, ..Attempt::default() }];
             reading.add_output(&mut attempt, output);
             let [attempt] = attempt;
             if problem.turn == Turn::Earlier {
@@ -160,7 +170,11 @@ impl Reading<'_> {
             }
             _ => {
                 let errors = problems.iter().map(|problem| self.error(problem)).collect();
-                vec![Attempt { status: problems.first().map_or(status, |first| first.status), errors, ..Attempt::default() }]
+                vec![Attempt {
+                    status: problems.first().map_or(status, |first| first.status),
+                    errors,
+                    ..Attempt::default()
+                }]
             }
         };
         let share = duration_ms / attempts.len() as u32;
@@ -198,9 +212,12 @@ impl Reading<'_> {
         if self.is_playwright && attempts[last].status == AttemptStatus::Passed {
             let folders: Vec<_> = paths.iter().map(|path| (parent(path), file_name(path))).collect();
             let own = folders.iter().rfind(|(_, file)| *file == "trace.zip").map(|(folder, _)| *folder);
-            let has_failed = folders.iter().any(|(folder, file)| Some(*folder) == own && (file.starts_with("error-context") || file.starts_with("test-failed")));
+            let has_failed = folders.iter().any(|(folder, file)| {
+                Some(*folder) == own && (file.starts_with("error-context") || file.starts_with("test-failed"))
+            });
             let attachments = &mut attempts[last].attachments;
-            let trace = attachments.iter().rfind(|attachment| attachment.name == "trace").filter(|_| !has_failed).cloned();
+            let trace =
+                attachments.iter().rfind(|attachment| attachment.name == "trace").filter(|_| !has_failed).cloned();
             *attachments = trace.into_iter().collect();
         }
     }

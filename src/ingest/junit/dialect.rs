@@ -70,7 +70,13 @@ impl Dialect {
     pub fn of_suite(self, scope: &Scope, root_has_id: bool) -> Self {
         match self {
             Self::Merged => self,
-            _ if scope.hostname.is_some() && is_script(&scope.name) => if root_has_id { Self::Playwright } else { Self::Vitest },
+            _ if scope.hostname.is_some() && is_script(&scope.name) => {
+                if root_has_id {
+                    Self::Playwright
+                } else {
+                    Self::Vitest
+                }
+            }
             _ if scope.name == "pytest" => Self::Pytest,
             _ => self,
         }
@@ -86,7 +92,11 @@ impl Scope {
     /// Elsewhere two cases of one name may be two tests, and a pass must not hide the other's failure.
     pub fn retries_by_repeating(&self, name: &str, classname: &str) -> bool {
         self.dialect == Dialect::Pytest
-            || self.dialect == Dialect::Other && classname == self.name && classname != name && !is_script(classname) && !classname.contains(' ')
+            || self.dialect == Dialect::Other
+                && classname == self.name
+                && classname != name
+                && !is_script(classname)
+                && !classname.contains(' ')
     }
 
     pub fn naming<'a>(&'a self, name: &'a str, classname: &'a str, file: &'a str) -> Naming<'a> {
@@ -122,7 +132,10 @@ impl Scope {
             naming.title = if classname.trim().is_empty() { &self.name } else { classname };
         }
         if naming.file.is_empty() {
-            naming.file = [&self.name, classname].into_iter().find(|name| is_script(name) && *name != naming.title).unwrap_or_default();
+            naming.file = [&self.name, classname]
+                .into_iter()
+                .find(|name| is_script(name) && *name != naming.title)
+                .unwrap_or_default();
         }
         naming
     }
@@ -131,7 +144,11 @@ impl Scope {
 impl Naming<'_> {
     fn titles<'a>(&'a self, scopes: &'a [Scope]) -> impl Iterator<Item = &'a str> {
         let own = self.titles.map(|(titles, separator)| {
-            if separator == "\0" { itertools::Either::Left(std::iter::once(titles)) } else { itertools::Either::Right(titles.split(separator)) }
+            if separator == "\0" {
+                itertools::Either::Left(std::iter::once(titles))
+            } else {
+                itertools::Either::Right(titles.split(separator))
+            }
         });
         let outer = self.titles.is_none().then(|| scopes.iter().map(|scope| scope.name.as_str()));
         let titles = own.into_iter().flatten().chain(outer.into_iter().flatten());
@@ -139,7 +156,8 @@ impl Naming<'_> {
     }
 
     pub fn is_at(&self, home: &Home, scopes: &[Scope]) -> bool {
-        (self.file, self.module, self.project, self.is_playwright) == (&home.file, &home.module, &home.project, home.is_playwright)
+        (self.file, self.module, self.project, self.is_playwright)
+            == (&home.file, &home.module, &home.project, home.is_playwright)
             && self.titles(scopes).eq(&home.titles)
     }
 
@@ -165,7 +183,9 @@ impl Home {
         }
         let path = self.module.split('$').next()?.replace('.', "/");
         let candidates = match (dialect, path.rsplit_once('/')) {
-            (Dialect::Pytest, outer) => [format!("{path}.py"), format!("{}.py", outer.map_or(&*path, |(module, _)| module))],
+            (Dialect::Pytest, outer) => {
+                [format!("{path}.py"), format!("{}.py", outer.map_or(&*path, |(module, _)| module))]
+            }
             _ => [format!("{path}.java"), format!("{path}.kt")],
         };
         candidates.iter().find_map(|candidate| checkout.locate(candidate))

@@ -81,7 +81,11 @@ impl Parser<'_> {
             buffer.clear();
             match reader.read_event_into(&mut buffer) {
                 Ok(Event::Start(tag)) => {
-                    ensure!(self.open.len() < limits::XML_DEPTH, "it nests deeper than the limit of {}", limits::XML_DEPTH);
+                    ensure!(
+                        self.open.len() < limits::XML_DEPTH,
+                        "it nests deeper than the limit of {}",
+                        limits::XML_DEPTH
+                    );
                     let element = self.start(&tag)?;
                     self.open.push(element);
                 }
@@ -102,7 +106,8 @@ impl Parser<'_> {
                 Ok(Event::Eof) => bail!("it is cut off"),
                 Ok(_) => {}
                 Err(error) => {
-                    let is_at_end = matches!(error, quick_xml::Error::Syntax(_)) && reader.get_mut().fill_buf()?.is_empty();
+                    let is_at_end =
+                        matches!(error, quick_xml::Error::Syntax(_)) && reader.get_mut().fill_buf()?.is_empty();
                     ensure!(!is_at_end, "it is cut off");
                     return Err(anyhow!("{error}, at byte {}", reader.error_position()));
                 }
@@ -245,7 +250,9 @@ impl Parser<'_> {
         case.test.duration_ms = duration(&time);
         for word in [status, result].iter().filter(|word| !word.is_empty()) {
             match word.to_ascii_lowercase().as_str() {
-                "notrun" | "skipped" | "skip" | "disabled" | "suppressed" | "ignored" | "pending" => case.is_skipped = true,
+                "notrun" | "skipped" | "skip" | "disabled" | "suppressed" | "ignored" | "pending" => {
+                    case.is_skipped = true
+                }
                 "fail" | "failed" | "failure" | "error" => case.is_marked_failed = true,
                 _ => {}
             }
@@ -267,13 +274,23 @@ impl Parser<'_> {
                 let home = naming.home(&self.scopes);
                 let suite = match self.suites.get(&home) {
                     Some(known) => known.clone(),
-                    None => self.suites.entry(home.clone()).or_insert(suite_at(&home, scope.dialect, self.checkout)).clone(),
+                    None => {
+                        self.suites.entry(home.clone()).or_insert(suite_at(&home, scope.dialect, self.checkout)).clone()
+                    }
                 };
                 self.last_suite.insert((home, suite)).1.clone()
             }
         };
         let title = naming.title.into();
-        let test = TestResult { suite, title, line: 0, repeat: 0, outcome: Outcome::Passed, duration_ms: 0, attempts: [].into() };
+        let test = TestResult {
+            suite,
+            title,
+            line: 0,
+            repeat: 0,
+            outcome: Outcome::Passed,
+            duration_ms: 0,
+            attempts: [].into(),
+        };
         self.case.insert(Case::new(test))
     }
 
@@ -287,7 +304,9 @@ impl Parser<'_> {
         let Some(case) = &mut self.case else { return };
         match (self.open.last(), case.problems.last_mut()) {
             (Some(Element::Problem | Element::SuiteProblem), Some(problem)) => limits::append(&mut problem.body, text),
-            (Some(Element::RetryOutput), Some(Problem { output, turn: Turn::Earlier | Turn::Later, .. })) => Output::push(output, text),
+            (Some(Element::RetryOutput), Some(Problem { output, turn: Turn::Earlier | Turn::Later, .. })) => {
+                Output::push(output, text)
+            }
             (Some(Element::Output | Element::RetryOutput), _) => case.output.push(text),
             _ => {}
         }
@@ -345,7 +364,9 @@ fn fold_repeats(tests: &mut Vec<TestResult>, first: usize) {
     if !folded.is_empty() {
         folded.sort_unstable();
         let mut positions = first..;
-        tests.extract_if(first.., |_| positions.next().is_some_and(|at| folded.binary_search(&at).is_ok())).for_each(drop);
+        tests
+            .extract_if(first.., |_| positions.next().is_some_and(|at| folded.binary_search(&at).is_ok()))
+            .for_each(drop);
     }
 }
 
@@ -353,7 +374,8 @@ fn fold_repeats(tests: &mut Vec<TestResult>, first: usize) {
 fn attributes<'a, const N: usize>(tag: &'a BytesStart, keys: [&str; N]) -> [Cow<'a, str>; N] {
     let mut values = [const { Cow::Borrowed("") }; N];
     for attribute in tag.attributes().with_checks(false).flatten() {
-        if let (Some(slot), Cow::Borrowed(raw)) = (keys.iter().position(|key| *key == attribute.key.0), attribute.value) {
+        if let (Some(slot), Cow::Borrowed(raw)) = (keys.iter().position(|key| *key == attribute.key.0), attribute.value)
+        {
             values[slot] = escape::unescape(raw).unwrap_or(raw.into());
         }
     }

@@ -119,7 +119,9 @@ impl Replay {
                 break;
             }
             // Steps are most of a blob, and the trace tells them better.
-            let is_unneeded = [&br#"{"method":"onStep"#[..], br#"{"method":"onTestBegin""#].iter().any(|start| line.starts_with(start));
+            let is_unneeded = [&br#"{"method":"onStep"#[..], br#"{"method":"onTestBegin""#]
+                .iter()
+                .any(|start| line.starts_with(start));
             if !is_unneeded && !line.trim_ascii().is_empty() {
                 let failure = self.event(&line).with_context(|| format!("event {number} is damaged")).err();
                 first_error = first_error.or(failure);
@@ -127,7 +129,8 @@ impl Replay {
         }
         first_error.map_or(Ok(()), Err)?;
         let ending = self.ending.as_deref().context("it is cut off")?;
-        let has_failure = |test: &RecordedTest| test.executions.iter().any(|(run, _)| Some(run.status) != test.expected);
+        let has_failure =
+            |test: &RecordedTest| test.executions.iter().any(|(run, _)| Some(run.status) != test.expected);
         self.recording.stopped = match ending {
             "interrupted" => Some("was interrupted"),
             "timedout" => Some("reached its global time-out"),
@@ -158,7 +161,8 @@ impl Replay {
             "onProject" => {
                 let project = parameters()?.project;
                 for file in project.suites {
-                    let group = Group { file: normalize(&file.title), titles: Vec::new(), project: project.name.0.clone() };
+                    let group =
+                        Group { file: normalize(&file.title), titles: Vec::new(), project: project.name.0.clone() };
                     self.declare(file, Arc::new(group));
                 }
             }
@@ -209,9 +213,18 @@ impl Replay {
             };
             self.positions.insert(id, self.recording.tests.len());
             // A helper in another file may declare the test; its line there says nothing about this file.
-            let line = entry.location.filter(|at| at.file == group.file || normalize(&at.file) == group.file).map_or(0, |at| at.line);
+            let line = entry
+                .location
+                .filter(|at| at.file == group.file || normalize(&at.file) == group.file)
+                .map_or(0, |at| at.line);
             let repeat = entry.repeat_each_index;
-            self.recording.tests.push(RecordedTest { group: group.clone(), title, line, repeat, ..RecordedTest::default() });
+            self.recording.tests.push(RecordedTest {
+                group: group.clone(),
+                title,
+                line,
+                repeat,
+                ..RecordedTest::default()
+            });
         }
     }
 }

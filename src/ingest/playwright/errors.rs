@@ -24,7 +24,8 @@ pub fn message_of(printed: &str) -> &str {
     let mut length = 0;
     for line in printed.split_inclusive('\n') {
         let gutter = line.split_once(" |").map(|(gutter, _)| gutter.trim_start_matches(['>', ' ']));
-        let is_excerpt = gutter.is_some_and(|number| number.parse::<u32>().is_ok()) && printed[..length].ends_with("\n\n");
+        let is_excerpt =
+            gutter.is_some_and(|number| number.parse::<u32>().is_ok()) && printed[..length].ends_with("\n\n");
         let is_frame = line.starts_with(' ') && line.trim_start().starts_with("at ");
         if length > 0 && (is_excerpt || is_frame) {
             break;

@@ -36,8 +36,9 @@ pub fn read(text: &mut dyn BufRead, place: &Place, checkout: &Checkout) -> Optio
     report.duration_ms = milliseconds(stats.duration).into();
     let suites = suites.unwrap_or_default();
     for (suite, spec) in specs {
-        let mut titles: Vec<_> =
-            std::iter::successors(Some(suite), |&inner| suites[inner].parent).map(|at| suites[at].title.clone()).collect();
+        let mut titles: Vec<_> = std::iter::successors(Some(suite), |&inner| suites[inner].parent)
+            .map(|at| suites[at].title.clone())
+            .collect();
         let file = normalize(&titles.pop().unwrap_or_default());
         titles.reverse();
         let line = if normalize(&spec.file) == file { spec.line } else { 0 };

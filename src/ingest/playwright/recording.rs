@@ -13,7 +13,8 @@ use crate::ingest::checkout::{Checkout, inside, is_dependency, join, normalize};
 use crate::ingest::report::{Format, Report, milliseconds, worth_keeping};
 use crate::ingest::{limits, reroot, stack};
 use crate::model::{
-    Attachment, AttachmentBody, Attempt, AttemptStatus, Location, Outcome, PlaywrightSetup, Suite, TestError, TestResult,
+    Attachment, AttachmentBody, Attempt, AttemptStatus, Location, Outcome, PlaywrightSetup, Suite, TestError,
+    TestResult,
 };
 use crate::text::clean;
 
@@ -83,7 +84,10 @@ impl Recording {
             report.gaps.push(format!("The run in {name} {reason}. Run it again to the end."));
         }
         // A failed set-up project explains why the tests that depend on it never started.
-        if never_started > 0 && report.gaps.is_empty() && report.tests.iter().all(|test| test.outcome != Outcome::Failed) {
+        if never_started > 0
+            && report.gaps.is_empty()
+            && report.tests.iter().all(|test| test.outcome != Outcome::Failed)
+        {
             report.gaps.push(format!("{never_started} of the tests in {name} never started. Run them again."));
         }
     }

@@ -1,7 +1,7 @@
 //! The JSON shapes that Playwright's formats share. Unknown fields are ignored and absent ones are empty.
 
-use serde::de::{Deserializer, Visitor};
 use serde::Deserialize;
+use serde::de::{Deserializer, Visitor};
 use serde_json::value::RawValue;
 
 /// A JavaScript string, which unlike Rust's may hold half a surrogate pair.
