@@ -6,7 +6,6 @@ use secrecy::SecretString;
 pub const SECRET_VARIABLES: &[&str] = &[
     "TESTMEND_TOKEN",
     "TESTMEND_ROUTINE_TOKEN",
-    "TESTMEND_WEBHOOK",
     "TESTMEND_WEBHOOK_URL",
     "INPUT_TOKEN",
     "GITHUB_TOKEN",

@@ -64,6 +64,13 @@ pub enum ErrorKind {
     Final,
 }
 
+impl Error {
+    /// Whether `error` comes from a request that may have taken effect all the same.
+    pub fn is_uncertain(error: &anyhow::Error) -> bool {
+        error.downcast_ref::<Self>().is_some_and(|error| error.kind == ErrorKind::Uncertain)
+    }
+}
+
 /// A successful answer.
 #[derive(Debug)]
 pub struct Response {
@@ -159,6 +166,10 @@ impl Request {
 
     pub fn patch(url: impl Into<String>) -> Self {
         Self::new(Method::PATCH, url.into())
+    }
+
+    pub fn delete(url: impl Into<String>) -> Self {
+        Self::new(Method::DELETE, url.into())
     }
 
     pub fn query(mut self, name: &str, value: impl ToString) -> Self {

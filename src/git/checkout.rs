@@ -57,6 +57,14 @@ impl Checkout {
         Some(head.name().ok()?.strip_prefix("refs/heads/")?.to_owned())
     }
 
+    /// Whether HEAD is part of a branch of `origin`, as far as the checkout knows.
+    pub fn is_pushed_to(&self, branch: &str) -> bool {
+        let (Ok(head), Ok(tip)) = (self.commit("HEAD"), self.commit(&format!("refs/remotes/origin/{branch}"))) else {
+            return false;
+        };
+        head.id() == tip.id() || self.repository.graph_descendant_of(tip.id(), head.id()).unwrap_or(false)
+    }
+
     pub fn origin_url(&self) -> Option<String> {
         Some(self.repository.find_remote("origin").ok()?.url().ok()?.to_owned())
     }

@@ -34,6 +34,26 @@ pub struct Token {
     pub is_job_token: bool,
 }
 
+/// The remote refused something that another token would be allowed.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}; {remedy}")]
+pub struct MissingPermission {
+    /// The remote's own words.
+    pub cause: String,
+    pub remedy: &'static str,
+}
+
+impl MissingPermission {
+    pub fn caused(error: &anyhow::Error) -> bool {
+        error.chain().any(|cause| cause.is::<Self>())
+    }
+
+    /// For what a run can do without.
+    pub fn as_none<T>(result: anyhow::Result<T>) -> anyhow::Result<Option<T>> {
+        result.map(Some).or_else(|error| if Self::caused(&error) { Ok(None) } else { Err(error) })
+    }
+}
+
 impl Hosting {
     /// The repository that CI names, or else the checkout's `origin`. `forge` says what an unknown host runs.
     pub fn locate(ci: &Ci, workspace: &Workspace, forge: Option<ForgeKind>) -> Option<Self> {

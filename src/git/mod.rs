@@ -9,7 +9,7 @@ use std::sync::Once;
 
 pub use checkout::{Checkout, FileDiff, Hunk};
 pub use git2::Oid as CommitId;
-pub use hosting::{Hosting, Token};
+pub use hosting::{Hosting, MissingPermission, Token};
 pub use mirror::{CommitInfo, Mirror};
 pub use transport::{PushError, References};
 

@@ -13,7 +13,7 @@ use git2::{
 use itertools::Itertools;
 use secrecy::ExposeSecret;
 
-use super::Hosting;
+use super::{Hosting, MissingPermission};
 use crate::diagnostic::with_remedy;
 
 /// The remote's refs at one moment.
@@ -35,8 +35,8 @@ pub enum PushError {
     #[error("the remote ref was moved by someone else")]
     Stale,
     /// The credential may not push at all.
-    #[error("the remote refused the push ({cause}); {remedy}")]
-    Denied { cause: String, remedy: &'static str },
+    #[error("the remote refused the push")]
+    Denied(#[source] MissingPermission),
     /// A hook or a branch rule said no.
     #[error("the remote rejected the push: {0}")]
     Rejected(String),
@@ -129,9 +129,10 @@ fn push_once(
     let pushed = remote.and_then(|mut remote| remote.push(&[refspec], Some(&mut options)));
     match (pushed, rejection.take()) {
         (Err(_), _) if is_stale.get() => Err(PushError::Stale),
-        (Err(error), _) if is_denial(&error) => {
-            Err(PushError::Denied { cause: error.message().to_owned(), remedy: hosting.push_permission() })
-        }
+        (Err(error), _) if is_denial(&error) => Err(PushError::Denied(MissingPermission {
+            cause: error.message().to_owned(),
+            remedy: hosting.push_permission(),
+        })),
         (Err(error), _) => Err(PushError::Failed(anyhow!("{}", error.message()))),
         (Ok(()), None) => Ok(()),
         (Ok(()), Some(reason)) => {
@@ -190,7 +191,9 @@ fn unreadable(hosting: &Hosting, error: &git2::Error) -> anyhow::Error {
     let cause = format!("cannot read {}: {}", hosting.git_url, error.message());
     match error.code() {
         ErrorCode::Certificate => with_remedy(cause, "for a private CA, set GIT_SSL_CAINFO to its PEM file"),
-        _ if is_denial(error) => with_remedy(cause, "set TESTMEND_TOKEN to a token that may read the repository"),
+        _ if is_denial(error) => {
+            MissingPermission { cause, remedy: "set TESTMEND_TOKEN to a token that may read the repository" }.into()
+        }
         _ => anyhow!(cause),
     }
 }
