@@ -66,6 +66,14 @@ struct RunJob {
     name: String,
     html_url: Option<String>,
     conclusion: Option<String>,
+    #[serde(default)]
+    steps: Vec<Step>,
+}
+
+#[derive(Deserialize)]
+struct Step {
+    name: String,
+    conclusion: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -190,8 +198,12 @@ impl Forge for GitHub {
     fn failed_jobs(&self, run_id: &str) -> Result<Vec<Job>> {
         let request = Request::get(format!("{}/actions/runs/{}/jobs", self.url, checked_run_id(run_id)?));
         let jobs: Vec<RunJob> = self.actions.list("list the run's jobs", request.query("filter", "latest"), "/jobs")?;
-        let failed = jobs.into_iter().filter(|job| matches!(job.conclusion.as_deref(), Some("failure" | "timed_out")));
-        Ok(failed.map(|job| Job { id: job.id, name: job.name, url: job.html_url }).collect())
+        let is_failure = |conclusion: &Option<String>| matches!(conclusion.as_deref(), Some("failure" | "timed_out"));
+        let failed = jobs.into_iter().filter(|job| is_failure(&job.conclusion)).map(|job| {
+            let failed_step = job.steps.into_iter().find(|step| is_failure(&step.conclusion)).map(|step| step.name);
+            Job { id: job.id, name: job.name, url: job.html_url, failed_step }
+        });
+        Ok(failed.collect())
     }
 
     fn job_log(&self, job: &Job) -> Result<String> {

@@ -198,7 +198,7 @@ impl Forge for GitLab {
 
     fn failed_jobs(&self, run_id: &str) -> Result<Vec<Job>> {
         let failed = self.jobs(run_id)?.into_iter().filter(|job| job.status == "failed" && !job.allow_failure);
-        Ok(failed.map(|job| Job { id: job.id, name: job.name, url: job.web_url }).collect())
+        Ok(failed.map(|job| Job { id: job.id, name: job.name, url: job.web_url, failed_step: None }).collect())
     }
 
     fn job_log(&self, job: &Job) -> Result<String> {

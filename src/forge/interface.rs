@@ -104,6 +104,8 @@ pub struct Job {
     pub id: u64,
     pub name: String,
     pub url: Option<String>,
+    /// GitLab's jobs have no steps.
+    pub failed_step: Option<String>,
 }
 
 #[derive(Clone, Debug)]

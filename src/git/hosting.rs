@@ -93,6 +93,17 @@ impl Hosting {
         })
     }
 
+    /// Another repository on the same host, with the same token. `repository` is such as `owner/name`.
+    pub fn sibling(&self, repository: &str) -> Option<Self> {
+        let is_plain = |name: &str| {
+            !name.trim_matches('.').is_empty()
+                && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter))
+        };
+        let host = self.web_url.strip_suffix(&self.repository).filter(|_| repository.split('/').all(is_plain))?;
+        let web_url = format!("{host}{repository}");
+        Some(Self { git_url: format!("{web_url}.git"), web_url, repository: repository.to_owned(), ..self.clone() })
+    }
+
     /// Whether the environment holds a token that might be used. It reads no repository.
     pub fn has_token(ci: &Ci) -> bool {
         token_from_env(forge_of(ci), forge_of(ci)).is_some()
