@@ -99,5 +99,5 @@ fn load_context(matches: &ArgMatches, ci: &Ci, masker: &Masker) -> Result<Contex
     let settings = Settings::resolve(&layers)?;
     let store = Store::open(&settings, ci, &workspace)?;
     let progress = console::progress(ci, masker);
-    Ok(Context { settings, ci: ci.clone(), workspace, store, masker: masker.clone(), progress })
+    Ok(Context { depth: Depth::Report, settings, ci: ci.clone(), workspace, store, masker: masker.clone(), progress })
 }

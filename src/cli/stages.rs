@@ -35,22 +35,23 @@ pub fn execute(mut context: Context, reports: Reports, depth: Depth) -> Result<E
     if !reports.patterns.is_empty() {
         context.settings.input.reports = reports.patterns;
     }
-    let findings = pipeline::execute(&mut context, depth)?;
+    context.depth = depth;
+    let findings = pipeline::execute(&mut context)?;
     let written = pipeline::output::write(&context, &findings);
     console::findings(&context, &findings);
     written?;
-    let code = exit_code(&context, &findings, depth);
+    let code = exit_code(&context, &findings);
     // Freeing a million results one by one would take longer than the exit that frees them anyway.
     std::mem::forget(findings.run.tests);
     Ok(code)
 }
 
-fn exit_code(context: &Context, findings: &Findings, depth: Depth) -> ExitCode {
+fn exit_code(context: &Context, findings: &Findings) -> ExitCode {
     if findings.publication.error.is_some() {
         return EXIT_TROUBLE.into();
     }
     // In CI the tested commit stays broken, whatever was healed.
-    let heals_count = depth == Depth::Fix && !context.ci.is_ci();
+    let heals_count = context.depth == Depth::Fix && !context.ci.is_ci();
     let is_open = |issue: &&Issue| {
         let has_failure = issue.tests.iter().any(|&test| findings.run.tests[test].outcome == Outcome::Failed);
         has_failure && !(heals_count && issue.status == Status::Verified)

@@ -14,6 +14,8 @@ pub struct Findings {
     pub originals: Files,
     /// Tests that were healed earlier and now pass on the branch.
     pub recovered: Vec<TestIndex>,
+    /// Baselines that this run learnt but may not store, for the job that may.
+    pub lessons: Vec<serde_json::Value>,
     pub failed_builds: Vec<FailedBuild>,
     pub spend: Option<Spend>,
     pub publication: Publication,

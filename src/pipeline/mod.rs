@@ -19,6 +19,7 @@ use crate::{diagnose, ingest};
 
 /// What every stage may need.
 pub struct Context {
+    pub depth: Depth,
     pub settings: Settings,
     pub ci: Ci,
     pub workspace: Workspace,
@@ -35,15 +36,15 @@ pub enum Depth {
     Publish,
 }
 
-/// Takes the reports through every stage up to `depth`.
-pub fn execute(context: &mut Context, depth: Depth) -> Result<Findings> {
+/// Takes the reports through every stage up to the context's depth.
+pub fn execute(context: &mut Context) -> Result<Findings> {
     let mut findings = match collect::shard_results(context)? {
         Some(findings) => findings,
         None => examine(context)?,
     };
     history::record(context, &mut findings);
     builds::add_failed_builds(context, &mut findings);
-    if depth == Depth::Publish {
+    if context.depth == Depth::Publish {
         publishing::publish(context, &mut findings);
     }
     Ok(findings)
@@ -52,12 +53,17 @@ pub fn execute(context: &mut Context, depth: Depth) -> Result<Findings> {
 fn examine(context: &mut Context) -> Result<Findings> {
     let input = &context.settings.input;
     let run = ingest::read(&input.reports, input.shards, &context.workspace)?;
+    let issues = diagnose_reports(context, &run);
+    Ok(Findings { run, issues, commit: context.ci.commit.clone(), ..Findings::default() })
+}
+
+/// Diagnoses a run without running any test code.
+fn diagnose_reports(_context: &Context, run: &crate::model::Run) -> Vec<crate::model::Issue> {
     let observe = |(test, result): (usize, &crate::model::TestResult)| {
         let attempt = result.attempts.iter().rposition(|attempt| attempt.status.is_failure())?;
         let symptom = Symptom::of(&result.attempts[attempt]);
         Some(Observation { test, attempt, symptom, signals: Vec::new(), url: None, element: None, reworded_in: None })
     };
     let observations: Vec<_> = run.tests.iter().enumerate().filter_map(observe).collect();
-    let issues = diagnose::diagnose(&run, &observations, None);
-    Ok(Findings { run, issues, commit: context.ci.commit.clone(), ..Findings::default() })
+    diagnose::diagnose(run, &observations, None)
 }
