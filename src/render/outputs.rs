@@ -41,7 +41,8 @@ pub fn github(findings: &Findings, settings: &OutputSettings, masker: &Masker) -
 pub fn dotenv(findings: &Findings, settings: &OutputSettings, masker: &Masker) -> String {
     let line =
         |(name, value): (&str, _)| format!("TESTMEND_RESULT_{}={value}\n", name.to_uppercase().replace('-', "_"));
-    values(findings, settings, masker).map(line).collect()
+    // GitLab takes as few as 20 variables, and a path means nothing to another job.
+    values(findings, settings, masker).filter(|(name, _)| !name.ends_with("-file")).map(line).collect()
 }
 
 fn values(

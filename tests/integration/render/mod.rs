@@ -1,4 +1,7 @@
 //! Every output: the summary, JSON, patch, HTML, annotations, logs and the webhook.
 
+mod destinations;
 mod markdown;
+mod patch;
+mod safety;
 pub mod sample;

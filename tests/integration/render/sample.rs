@@ -155,3 +155,39 @@ pub fn mixed() -> Findings {
     findings.run.shards = vec![shard(1, 61_000), shard(2, 24_500)];
     findings
 }
+
+/// Findings with `text` in every field that comes from outside.
+pub fn saying(text: &str) -> Findings {
+    let (one, some) = (|| vec![text.to_owned()], || Some(text.to_owned()));
+    let mut findings = mixed();
+    let change = fix(SPEC, SOURCE, "'#empty'", text, 0);
+    let verification = Verification::Passed { tests: 1, runs: 1, command: text.into() };
+    add_fixed(
+        &mut findings,
+        text,
+        11,
+        Fix { facts: one(), changed_expectations: one(), model: some(), verification, ..change },
+    );
+    let place = Location { file: text.into(), line: 1, column: 1 };
+    findings.fixes[0].location = place.clone();
+    findings.fixes[0].verification = Verification::NotRun { reason: text.into() };
+    for result in &mut findings.run.tests {
+        *result = test(text, result.line, result.outcome, text);
+        result.suite =
+            Arc::new(Suite { file: some(), titles: one(), project: some(), leg: some(), ..(*result.suite).clone() });
+    }
+    for issue in &mut findings.issues {
+        (issue.title, issue.facts, issue.location) = (text.into(), one(), Some(place.clone()));
+        (issue.transcript, issue.locator, issue.status) = (some(), some(), Status::Held { reason: text.into() });
+        issue.alternatives = vec![Alternative { locator: text.into(), score: 1 }];
+    }
+    (findings.run.gaps, findings.run.warnings, findings.run.filter, findings.notes) = (one(), one(), some(), one());
+    findings.run.shards[0].name = text.into();
+    findings.recovered = vec![0];
+    findings.failed_builds = vec![FailedBuild { name: text.into(), url: some(), lines: one(), outside_cause: some() }];
+    findings.spend = Some(Spend { model: text.into(), reached_limits: one(), ..Spend::default() });
+    let request_url = Some(format!("https://forge.example/{text}"));
+    let deliveries = vec![Delivery { branch: text.into(), summary: text.into(), request_url, ..Delivery::default() }];
+    findings.publication = Publication { deliveries, withheld: one(), reached_limits: one(), error: some() };
+    findings
+}
