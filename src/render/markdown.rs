@@ -18,8 +18,8 @@ pub const SUMMARY_BYTES: usize = 1 << 20;
 /// GitHub refuses more than 65,536 characters. The rest is left for the publisher's markers.
 pub const BODY_BYTES: usize = 60_000;
 
-/// No issue's line is shorter, so more than this allows are never rendered.
-const SHORTEST_LINE: usize = 60;
+/// Hardly any issue has a shorter line, so more issues than this allows are never rendered.
+const SHORTEST_LINE: usize = 40;
 
 /// Detail goes first, step by step. Only then do issues go.
 const EXTENTS: [Extent; 4] = [
