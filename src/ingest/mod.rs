@@ -19,6 +19,8 @@ use rayon::prelude::*;
 pub use checkout::reroot;
 pub use find::find_files;
 pub use junit::MERGED_NAME;
+pub use open::is_own_result;
+pub use shards::absent_shards;
 
 use crate::model::{Attachment, AttachmentBody, Run, Workspace};
 

@@ -42,6 +42,12 @@ fn is_never_a_report(name: &str) -> bool {
         || name.contains(".playwright-artifacts-")
 }
 
+/// Whether a file that begins with `head` is testmend's own JSON result.
+pub fn is_own_result(head: &[u8]) -> bool {
+    let mut letters = head.iter().skip_while(|byte| !byte.is_ascii()).filter(|byte| !byte.is_ascii_whitespace());
+    br#"{"tool":"testmend""#.iter().all(|byte| letters.next() == Some(byte))
+}
+
 enum Content {
     Archive,
     Document(Box<Report>),
@@ -76,7 +82,7 @@ fn read_document(content: &mut dyn Read, size: u64, place: &Place, checkout: &Ch
         "zip" => bail!("it is not a zip archive"),
         "xml" if is_page => bail!("it is a web page"),
         _ if is_page && html::is_report(start) => html::read,
-        _ if is_page => return Ok(Content::Other),
+        _ if is_page || is_own_result(&head) => return Ok(Content::Other),
         _ if blob::is_events(start) => blob::read_unpacked,
         _ if start.starts_with('{') && extension != "xml" => json::read,
         "xml" => junit::read,

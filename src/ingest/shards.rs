@@ -6,73 +6,101 @@ use itertools::Itertools;
 
 use super::checkout::file_name;
 use super::report::{Format, Report};
-use crate::model::Run;
+use crate::model::{Run, Shard};
 
 const REMEDY: &str = "Check that the job ran, and uploads its report even when tests fail";
 const MOST_LISTED: usize = 20;
 
+/// What a report says about its place among the shards.
+#[derive(Default)]
+struct Counted<'a> {
+    name: &'a str,
+    number: Option<(u32, u32)>,
+    /// The config and `--project` that started it; a shard without tests cannot say.
+    command: Option<(Option<&'a str>, Option<&'a str>)>,
+    projects: BTreeSet<&'a str>,
+}
+
+impl<'a> Counted<'a> {
+    fn of(report: &'a Report) -> Self {
+        let mut counted = Self { name: &report.name, number: report.number, ..Self::default() };
+        if let (Some(_), Some(first)) = (report.number, report.tests.first()) {
+            counted.projects = report.tests.iter().filter_map(|test| test.suite.project.as_deref()).dedup().collect();
+            // Playwright puts the chosen projects in a blob's name.
+            let named = file_name(&report.name).strip_prefix("report-").and_then(|rest| Some(rest.rsplit_once('-')?.0));
+            let is_project =
+                |name: &&str| counted.projects.iter().any(|project| name.contains(&project.replace(' ', "-")));
+            let config = first.suite.playwright.as_ref().and_then(|setup| setup.config_file.as_deref());
+            counted.command = Some((config, named.filter(|_| report.format == Format::Blob).filter(is_project)));
+        }
+        counted
+    }
+}
+
+/// A sentence for each group of `shards` that lacks some, by their own numbering or the `expected` count.
+pub fn absent_shards(shards: &[Shard], expected: Option<u32>) -> Vec<String> {
+    let counted = shards.iter().map(|shard| Counted { name: &shard.name, number: shard.number, ..Counted::default() });
+    let mut run = Run::default();
+    count(&counted.collect_vec(), expected, &mut run);
+    run.absent_shards
+}
+
 pub fn check(reports: &[Report], expected: Option<u32>, run: &mut Run) {
+    count(&reports.iter().map(Counted::of).collect_vec(), expected, run);
+    run.gaps.extend(run.absent_shards.iter().cloned());
+}
+
+fn count(reports: &[Counted], expected: Option<u32>, run: &mut Run) {
     let mut suites = BTreeMap::<_, Vec<_>>::new();
     for report in reports {
         if let Some((_, total)) = report.number {
-            suites.entry((total, (!report.tests.is_empty()).then(|| command(report)))).or_default().push(report);
+            suites.entry((total, report.command)).or_default().push(report);
         }
     }
-    for ((total, command), own) in &suites {
-        // A shard without tests cannot show which suite it belongs to.
-        let blank = suites.get(&(*total, None)).into_iter().flatten();
-        let has_company = suites.keys().any(|(other, command)| other == total && command.is_some());
-        if command.is_some() || !has_company {
-            check_numbers(own, &blank.filter_map(number).collect(), *total, suites.len() > 1 && has_company, run);
-        }
+    let known = suites.keys().filter(|(_, command)| command.is_some()).map(|(total, _)| *total).collect_vec();
+    for ((total, _), own) in suites.iter().filter(|((total, command), _)| command.is_some() || !known.contains(total)) {
+        let blank = suites.get(&(*total, None)).into_iter().flatten().filter(|_| known.contains(total));
+        check_numbers(own, &blank.filter_map(number).collect(), *total, known.len() > 1, run);
     }
     run.shard_count_checked = !suites.is_empty();
-    if let Some(expected) = expected.filter(|_| !reports.is_empty() && run.gaps.is_empty())
+    if let Some(expected) = expected.filter(|_| !reports.is_empty() && run.absent_shards.is_empty())
         && !suites.keys().any(|(total, _)| *total == expected)
     {
         check_count(reports, expected, run);
     }
 }
 
-fn number(report: &&Report) -> Option<u32> {
+fn number(report: &&Counted) -> Option<u32> {
     report.number.map(|(current, _)| current)
 }
 
-fn projects<'a>(reports: &[&'a Report]) -> BTreeSet<&'a str> {
-    reports.iter().flat_map(|report| &report.tests).filter_map(|test| test.suite.project.as_deref()).collect()
+fn projects<'a>(reports: &[&Counted<'a>]) -> BTreeSet<&'a str> {
+    reports.iter().flat_map(|report| report.projects.iter().copied()).collect()
 }
 
-/// The config and `--project` that started a shard. Playwright puts the latter in a blob's name.
-fn command(report: &Report) -> (Option<&str>, Option<&str>) {
-    let config = report.tests.first().and_then(|test| test.suite.playwright.as_ref()?.config_file.as_deref());
-    let named = file_name(&report.name).strip_prefix("report-").and_then(|rest| Some(rest.rsplit_once('-')?.0));
-    let is_project = |name: &&str| projects(&[report]).iter().any(|project| name.contains(&project.replace(' ', "-")));
-    (config, named.filter(|_| report.format == Format::Blob).filter(is_project))
-}
-
-fn check_numbers(reports: &[&Report], blank: &BTreeSet<u32>, total: u32, needs_context: bool, run: &mut Run) {
-    let absent = |reports: &[&Report]| {
+fn check_numbers(reports: &[&Counted], blank: &BTreeSet<u32>, total: u32, needs_context: bool, run: &mut Run) {
+    let absent = |reports: &[&Counted]| {
         let present: BTreeSet<_> = reports.iter().filter_map(number).chain(blank.iter().copied()).collect();
         missing(total, &present)
     };
     if let Some(absent) = absent(reports) {
         let beside = if needs_context { format!(" beside {}", reports[0].name) } else { String::new() };
-        return run.gaps.push(format!("{absent}{beside}. {REMEDY}."));
+        return run.absent_shards.push(format!("{absent}{beside}. {REMEDY}."));
     }
     // The shards of one matrix leg have paths that differ only in the shard's number.
     let mut legs = BTreeMap::<_, Vec<_>>::new();
     for report in reports {
         let is_number = |part: &&str| part.parse().ok().is_some_and(|part| Some(part) == number(report));
-        let mut parts = runs_of_digits(&report.name);
+        let mut parts = runs_of_digits(report.name);
         parts.retain(|part| !is_number(part));
         legs.entry(parts.concat()).or_default().push(*report);
     }
     let Some(whole) = legs.values().find(|leg| absent(leg).is_none()) else { return };
     for leg in legs.values() {
         let Some(absent) = absent(leg) else { continue };
-        let name = &leg[0].name;
+        let name = leg[0].name;
         if leg.len() > 1 || !projects(leg).is_subset(&projects(whole)) {
-            run.gaps.push(format!("{absent} beside {name}. {REMEDY}."));
+            run.absent_shards.push(format!("{absent} beside {name}. {REMEDY}."));
         } else {
             run.warnings.push(format!(
                 "{name} repeats a shard with other results, and both count. If it is a re-run, put attempt-N in the paths."
@@ -101,8 +129,8 @@ fn missing(total: u32, present: &BTreeSet<u32>) -> Option<String> {
 }
 
 /// Without numbering, a shard is a file or, where there are more files than shards, a folder of them.
-fn check_count(reports: &[Report], expected: u32, run: &mut Run) {
-    let names: Vec<_> = reports.iter().map(|report| report.name.as_str()).collect();
+fn check_count(reports: &[Counted], expected: u32, run: &mut Run) {
+    let names: Vec<_> = reports.iter().map(|report| report.name).collect();
     let shared = shared_names(&names, |name| name.split('/'));
     let mut units: Vec<_> = names.iter().map(|name| name.split('/').skip(shared).join("/")).collect();
     let wanted = expected as usize;
@@ -126,7 +154,7 @@ fn check_count(reports: &[Report], expected: u32, run: &mut Run) {
             units.iter().filter_map(last_number).filter(|number| (1..=expected).contains(number)).collect();
         let counted = format!("Only {} of {expected} shards reported", units.len());
         let absent = missing(expected, &numbers).filter(|_| numbers.len() == units.len());
-        run.gaps.push(format!("{}. {REMEDY}.", absent.unwrap_or(counted)));
+        run.absent_shards.push(format!("{}. {REMEDY}.", absent.unwrap_or(counted)));
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Run {
     pub tests: Vec<TestResult>,
     /// What is missing or damaged, a sentence each. The run is complete when there is none.
     pub gaps: Vec<String>,
+    /// Those of the gaps that only say that shards are missing, which one shard by itself cannot help.
+    pub absent_shards: Vec<String>,
     pub warnings: Vec<String>,
     /// The reports that count.
     pub shards: Vec<Shard>,

@@ -3,6 +3,7 @@
 pub mod annotations;
 pub mod html;
 pub mod json;
+pub mod junit;
 pub mod markdown;
 pub mod outputs;
 pub mod patch;
