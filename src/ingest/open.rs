@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 
 use anyhow::{Result, bail};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::archive::{self, Archive, CutOff};
 use super::checkout::{Checkout, file_name, parent};
@@ -13,7 +14,7 @@ use super::report::{Format, Report};
 use super::{junit, limits};
 
 const HEAD_BYTES: u64 = 8 << 10;
-pub const BUFFER_BYTES: usize = 64 << 10;
+const BUFFER_BYTES: usize = 64 << 10;
 
 /// None for a file that is no report, and any number for an archive of them.
 pub fn reports_in(place: &Place, checkout: &Checkout) -> Vec<Report> {
@@ -91,10 +92,9 @@ fn read_document(content: &mut dyn Read, size: u64, place: &Place, checkout: &Ch
         _ => return Ok(Content::Other),
     };
     limits::check_size(size)?;
-    let mut whole = Vec::new();
-    head.as_slice().chain(content).read_to_end(&mut whole)?;
-    let (text, ..) = encoding.decode(&whole);
-    let report = reader(&mut BufReader::with_capacity(BUFFER_BYTES, text.as_bytes()), place, checkout);
+    let bytes = BufReader::with_capacity(BUFFER_BYTES, head.as_slice().chain(content));
+    let text = DecodeReaderBytesBuilder::new().encoding(Some(encoding)).bom_override(true).build(bytes);
+    let report = reader(&mut BufReader::with_capacity(BUFFER_BYTES, text), place, checkout);
     Ok(report.map_or(Content::Other, |report| Content::Document(report.into())))
 }
 

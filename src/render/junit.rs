@@ -23,7 +23,7 @@ pub fn write(run: &Run, masker: &Masker, out: impl Write) -> Result<()> {
     let failures = run.tests.iter().map(|test| test.failed_attempts().count()).sum::<usize>();
     // Each failed attempt has a message, a body and a log.
     let mut file = File { masker, text_bytes: TEXT_BYTES / 3 / failures.max(1), cases: FxHashMap::default() };
-    let mut xml = Writer::new_with_indent(out, b' ', 2);
+    let mut xml = Writer::new_with_indent(out, ' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     let root = xml.create_element("testsuites").with_attribute(("name", MERGED_NAME));
     let counts = counts(&run.tests, run.gaps.len());

@@ -53,6 +53,7 @@ pub fn read(bytes: &[u8]) -> Result<Option<ShardResult>> {
     let run = model::Run {
         tests,
         gaps: handover.damage,
+        absent_shards: Vec::new(),
         warnings: document.warnings,
         shards: document.shards.into_iter().map(shard).collect(),
         shard_count_checked: document.shard_count_checked,
