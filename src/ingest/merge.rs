@@ -55,7 +55,7 @@ fn likeness(test: &TestResult) -> (u64, u64) {
     (identity, hash((identity, duration, test.outcome == Outcome::Failed)))
 }
 
-/// A Playwright report, ready to be compared with those in other formats.
+/// A report, ready to be compared with those in other formats.
 struct Compared {
     position: usize,
     identities: Vec<u64>,
@@ -63,16 +63,17 @@ struct Compared {
 }
 
 fn comparable(reports: &[Report]) -> Vec<Compared> {
-    let playwright =
-        || reports.iter().enumerate().filter(|(_, report)| report.is_playwright() || report.tests.is_empty());
-    if playwright().map(|(_, report)| report.format).all_equal() {
+    let has_results = reports.iter().any(|report| report.format == Format::Result);
+    let has_other_formats = |report: &Report| has_results || report.is_playwright() || report.tests.is_empty();
+    let candidates = || reports.iter().enumerate().filter(|(_, report)| has_other_formats(report));
+    if candidates().map(|(_, report)| report.format).all_equal() {
         return Vec::new();
     }
     let compared = |(position, report): (usize, &Report)| {
         let (identities, executions) = report.tests.iter().map(likeness).unzip();
         Compared { position, identities, executions }
     };
-    playwright().map(compared).collect()
+    candidates().map(compared).collect()
 }
 
 /// A report made by `merge-reports` has its own times, but holds the very executions of its shards.
@@ -96,9 +97,14 @@ fn drop_poorer_formats(reports: &mut Vec<Report>, warnings: &mut Vec<String>) {
         let report = &reports[each.position];
         let has_files =
             report.tests.iter().flat_map(|test| &test.attempts).any(|attempt| !attempt.attachments.is_empty());
-        let is_damaged = report.is_damaged;
         // JUnit cannot tell of an interrupted run or a flaky test, so it never stands in for another format.
-        Reverse((report.format > Format::Junit, !is_damaged, has_files, report.format))
+        Reverse((
+            report.format == Format::Result,
+            report.format > Format::Junit,
+            !report.is_damaged,
+            has_files,
+            report.format,
+        ))
     });
     let mut dropped = FxHashSet::default();
     for (rank, poorer) in compared.iter().enumerate() {

@@ -13,6 +13,8 @@ mod report;
 mod shards;
 mod stack;
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use rayon::prelude::*;
 
@@ -20,7 +22,6 @@ pub use checkout::reroot;
 pub use find::find_files;
 pub use junit::MERGED_NAME;
 pub use open::is_own_result;
-pub use shards::absent_shards;
 
 use crate::model::{Attachment, AttachmentBody, Run, Workspace};
 
@@ -28,11 +29,24 @@ use crate::model::{Attachment, AttachmentBody, Run, Workspace};
 ///
 /// A report that is missing, damaged or refused is a gap in the run, so that it cannot hide the others.
 pub fn read(reports: &[String], shards: Option<u32>, workspace: &Workspace) -> Result<Run> {
+    read_with_results(reports, shards, workspace, Vec::new())
+}
+
+/// Also merges `results`: for each of testmend's own result files, the run that its shard saw.
+pub fn read_with_results(
+    reports: &[String],
+    shards: Option<u32>,
+    workspace: &Workspace,
+    results: Vec<(PathBuf, Run)>,
+) -> Result<Run> {
     let found = find::search(reports, workspace);
     let checkout = checkout::Checkout::new(workspace);
     let mut read: Vec<_> = found.places.par_iter().flat_map_iter(|place| open::reports_in(place, &checkout)).collect();
     if reports.is_empty() {
         merge::set_aside_stale(&mut read);
+    }
+    for (file, run) in results {
+        read.extend(report::Report::all_in(&place::name_of(&file, workspace), run));
     }
     let mut run = merge::merge(read, shards);
     if run.shards.is_empty() && run.gaps.is_empty() && found.gaps.is_empty() {

@@ -30,10 +30,13 @@ enum Holder {
     },
 }
 
+pub fn name_of(file: &Path, workspace: &Workspace) -> String {
+    normalize(&file.strip_prefix(&workspace.directory).unwrap_or(file).to_string_lossy())
+}
+
 impl Place {
     pub fn on_disk(file: PathBuf, top: PathBuf, workspace: &Workspace) -> Self {
-        let shown = file.strip_prefix(&workspace.directory).unwrap_or(&file);
-        Self { name: normalize(&shown.to_string_lossy()), holder: Holder::Disk { file, top } }
+        Self { name: name_of(&file, workspace), holder: Holder::Disk { file, top } }
     }
 
     pub fn inside(&self, archive: &Arc<Archive>, entry: &str) -> Self {

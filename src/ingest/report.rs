@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::model::{Attempt, Outcome, Suite, TestResult};
+use crate::model::{Attempt, Outcome, Run, Suite, TestResult};
 
 /// Poorest first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -19,6 +19,8 @@ pub enum Format {
     Html,
     Json,
     Blob,
+    /// What a shard's own run of testmend made of its reports.
+    Result,
 }
 
 #[derive(Debug, Default)]
@@ -53,6 +55,26 @@ pub fn milliseconds(duration: f64) -> u32 {
 impl Report {
     pub fn new(name: &str, format: Format) -> Self {
         Self { name: name.to_owned(), format, ..Self::default() }
+    }
+
+    /// The reports behind the result file `name`, whose tests are in the order of its shards.
+    pub fn all_in(name: &str, run: Run) -> Vec<Self> {
+        let mut tests = run.tests.into_iter();
+        let has_several = run.shards.len() > 1;
+        let mut reports: Vec<_> = (run.shards.into_iter())
+            .map(|shard| Self {
+                tests: tests.by_ref().take(shard.tests).collect(),
+                number: shard.number,
+                duration_ms: shard.duration_ms,
+                ..Self::new(&if has_several { format!("{name}/{}", shard.name) } else { name.into() }, Format::Result)
+            })
+            .collect();
+        if reports.is_empty() {
+            reports.push(Self::new(name, Format::Unknown));
+        }
+        (reports[0].gaps, reports[0].warnings, reports[0].filter) = (run.gaps, run.warnings, run.filter);
+        reports.iter_mut().for_each(Self::identify);
+        reports
     }
 
     /// Records that the file ends early or stops making sense.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::checkout::file_name;
 use super::report::{Format, Report};
-use crate::model::{Run, Shard};
+use crate::model::Run;
 
 const REMEDY: &str = "Check that the job ran, and uploads its report even when tests fail";
 const MOST_LISTED: usize = 20;
@@ -35,14 +35,6 @@ impl<'a> Counted<'a> {
         }
         counted
     }
-}
-
-/// A sentence for each group of `shards` that lacks some, by their own numbering or the `expected` count.
-pub fn absent_shards(shards: &[Shard], expected: Option<u32>) -> Vec<String> {
-    let counted = shards.iter().map(|shard| Counted { name: &shard.name, number: shard.number, ..Counted::default() });
-    let mut run = Run::default();
-    count(&counted.collect_vec(), expected, &mut run);
-    run.absent_shards
 }
 
 pub fn check(reports: &[Report], expected: Option<u32>, run: &mut Run) {
