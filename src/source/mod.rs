@@ -1,1 +1,33 @@
-//! Test source: where a locator is defined, and how to rewrite it.
+//! Test source: where a locator is defined, how to rewrite it, and which tests an edit reaches.
+//!
+//! Nothing here runs the source. [`evaluate`] follows values backwards from a failing call to their literals, and
+//! [`flow`] follows them forwards from a literal to everything that reads it.
+
+mod align;
+mod arguments;
+mod bindings;
+mod define;
+mod evaluate;
+mod files;
+mod flow;
+mod frames;
+mod locator_edit;
+mod members;
+mod parse;
+mod plan;
+mod playwright;
+mod purpose;
+mod rewrite;
+mod strings;
+mod suite;
+mod text;
+mod tree;
+mod unresolved;
+mod users;
+mod value;
+
+pub use define::{Definition, Link};
+pub use files::Sources;
+pub use locator_edit::is_locator_edit;
+pub use unresolved::Unresolved;
+pub use users::TestUse;

@@ -1,0 +1,187 @@
+//! Reads, parses and links the workspace's source files, each once.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use anyhow::{Context, Result};
+use globset::{GlobBuilder, GlobSet};
+use oxc_resolver::{ResolveOptions, Resolver, TsconfigDiscovery};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Unresolved;
+use super::parse::parse;
+use super::suite::Suite;
+use super::tree::{Module, Node};
+use crate::diagnostic::with_remedy;
+use crate::model::{Files, Workspace};
+
+/// The workspace's test source. Clones share what has been read.
+#[derive(Clone)]
+pub struct Sources {
+    pub(super) project: Arc<Project>,
+    view: Arc<View>,
+}
+
+/// What stays the same whatever is edited.
+pub(super) struct Project {
+    pub workspace: Workspace,
+    /// The `paths` setting, where it is set.
+    pub paths: Option<GlobSet>,
+    pub reported_tests: FxHashSet<String>,
+    pub suite: OnceLock<Suite>,
+    resolver: Resolver,
+    resolved: Cache<(String, String), Option<String>>,
+    texts: Cache<String, Result<Arc<str>, String>>,
+    modules: Modules,
+}
+
+/// Texts that stand in for the disk's.
+#[derive(Default)]
+struct View {
+    texts: FxHashMap<String, Arc<str>>,
+    modules: Modules,
+}
+
+type Modules = Cache<String, Result<Arc<Module>, Unresolved>>;
+
+pub(super) struct Cache<K, V>(Mutex<FxHashMap<K, V>>);
+
+impl<K, V> Default for Cache<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: std::hash::Hash + Eq, V: Clone> Cache<K, V> {
+    /// Two threads may both make a value, but all get the same one.
+    pub fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
+        let entries = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = entries().get(&key) {
+            return known.clone();
+        }
+        let made = make();
+        entries().entry(key).or_insert(made).clone()
+    }
+}
+
+impl Sources {
+    /// `paths` is the setting of that name, and `test_files` are those that the reports name.
+    pub fn new(workspace: &Workspace, paths: &[String], test_files: impl IntoIterator<Item = String>) -> Result<Self> {
+        let globs = (!paths.is_empty()).then(|| globs(paths)).transpose()?;
+        Ok(Self::with_globs(workspace.clone(), globs, test_files.into_iter().collect()))
+    }
+
+    fn with_globs(workspace: Workspace, paths: Option<GlobSet>, reported_tests: FxHashSet<String>) -> Self {
+        let project = Project {
+            workspace,
+            paths,
+            reported_tests,
+            suite: OnceLock::new(),
+            resolver: resolver(),
+            resolved: Cache::default(),
+            texts: Cache::default(),
+            modules: Cache::default(),
+        };
+        Self { project: Arc::new(project), view: Arc::default() }
+    }
+
+    /// Sources that hold one file and never read the disk.
+    pub(super) fn of_one(file: &str, text: &str) -> Self {
+        let nowhere = Workspace { root: PathBuf::new(), directory: PathBuf::new() };
+        let sources = Self::with_globs(nowhere, None, FxHashSet::default());
+        sources.project.suite.get_or_init(|| Suite::of_one(file));
+        sources.with_files(&Files::from([(file.to_owned(), text.to_owned())]))
+    }
+
+    /// The same sources, seeing `files` in place of the disk's.
+    pub fn with_files(&self, files: &Files) -> Self {
+        let mut texts = self.view.texts.clone();
+        texts.extend(files.iter().map(|(file, text)| (file.clone(), text.as_str().into())));
+        Self { project: self.project.clone(), view: Arc::new(View { texts, modules: Cache::default() }) }
+    }
+
+    /// A file's text as it was when first read, with its BOM and line ends.
+    pub fn text(&self, file: &str) -> Result<Arc<str>> {
+        self.read(file).map_err(anyhow::Error::msg).with_context(|| format!("cannot read {file}"))
+    }
+
+    fn read(&self, file: &str) -> Result<Arc<str>, String> {
+        if let Some(text) = self.view.texts.get(file) {
+            return Ok(text.clone());
+        }
+        self.project.texts.get(file.to_owned(), || {
+            let path = self.project.workspace.existing(file).ok_or("it is not a file of this repository")?;
+            std::fs::read_to_string(path).map(Arc::from).map_err(|error| error.to_string())
+        })
+    }
+
+    pub(super) fn module(&self, file: &str) -> Result<Arc<Module>, Unresolved> {
+        let modules = if self.view.texts.contains_key(file) { &self.view.modules } else { &self.project.modules };
+        modules.get(file.to_owned(), || {
+            let parsed = self.read(file).and_then(|text| parse(file, text).map_err(|error| error.to_string()));
+            parsed.map_err(|reason| Unresolved::Unreadable { file: file.to_owned(), reason })
+        })
+    }
+
+    /// The workspace's file that an import names. Packages are not followed.
+    pub(super) fn imported_file(&self, import: &Node) -> Option<String> {
+        let (workspace, from) = (&self.project.workspace, &import.module.file);
+        self.project.resolved.get((from.clone(), import.word().to_owned()), || {
+            let path = Some(workspace.root.join(from)).filter(|path| path.is_absolute())?;
+            // A tsconfig that extends a package which is not installed must not hide relative imports.
+            let resolver = &self.project.resolver;
+            let found = resolver.resolve_file(&path, import.word()).ok();
+            let found = found.or_else(|| resolver.resolve(path.parent()?, import.word()).ok())?;
+            workspace.relative(found.path()).filter(|file| !file.split('/').any(|name| name == "node_modules"))
+        })
+    }
+
+    pub(super) fn imported(&self, import: &Node) -> Option<Arc<Module>> {
+        self.module(&self.imported_file(import)?).ok()
+    }
+
+    /// These modules, and the test code that they import, transitively.
+    pub(super) fn importable(&self, from: impl IntoIterator<Item = Arc<Module>>) -> Vec<Arc<Module>> {
+        let (mut pending, mut seen, mut found): (Vec<_>, _, _) =
+            (from.into_iter().collect(), FxHashSet::default(), Vec::new());
+        while let Some(module) = pending.pop() {
+            if seen.insert(module.file.clone()) {
+                let imported = module.imports().filter_map(|import| self.imported(&import));
+                pending.extend(imported.filter(|imported| self.is_support(imported, &module.file)));
+                found.push(module);
+            }
+        }
+        found
+    }
+}
+
+fn globs(paths: &[String]) -> Result<GlobSet> {
+    let mut set = GlobSet::builder();
+    for path in paths {
+        // A folder stands for everything in it.
+        let plain = path.trim_start_matches("./").trim_end_matches('/');
+        for pattern in [plain.to_owned(), format!("{plain}/**")] {
+            let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
+            set.add(glob.map_err(|error| {
+                with_remedy(
+                    format!("`{path}` in `paths` is not a glob: {}", error.kind()),
+                    "write one such as `e2e/**/*.ts`",
+                )
+            })?);
+        }
+    }
+    Ok(set.build()?)
+}
+
+fn resolver() -> Resolver {
+    let list = |names: &str| names.split(' ').map(str::to_owned).collect::<Vec<_>>();
+    Resolver::new(ResolveOptions {
+        tsconfig: Some(TsconfigDiscovery::Auto),
+        extensions: list(".ts .tsx .js .jsx .mts .mjs .cts .cjs .json"),
+        extension_alias: [(".js", ".js .ts .tsx"), (".mjs", ".mjs .mts"), (".cjs", ".cjs .cts")]
+            .map(|(written, real)| (written.to_owned(), list(real)))
+            .into(),
+        condition_names: list("node import require"),
+        ..ResolveOptions::default()
+    })
+}

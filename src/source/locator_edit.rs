@@ -1,0 +1,125 @@
+//! Checks that an edit changes only how elements are found.
+
+use std::ops::Range;
+
+use super::Sources;
+use super::evaluate::operands;
+use super::playwright::{builds_locator, starts_locator};
+use super::purpose::Purpose;
+use super::tree::{Kind, Node};
+
+/// Whether two texts of a file differ only in how elements are found.
+///
+/// With one file in view, a string passes if nothing in that file uses it otherwise. [`Sources::is_locator_edit`]
+/// also looks at the files that import it.
+pub fn is_locator_edit(file: &str, before: &str, after: &str) -> bool {
+    Comparison { sources: &Sources::of_one(file, before), lenient: true }.holds(file, after)
+}
+
+impl Sources {
+    /// Whether `after` differs from the present text of `file` only in how elements are found.
+    pub fn is_locator_edit(&self, file: &str, after: &str) -> bool {
+        Comparison { sources: self, lenient: false }.holds(file, after)
+    }
+}
+
+struct Comparison<'a> {
+    sources: &'a Sources,
+    /// Whether a string may go where it cannot be followed.
+    lenient: bool,
+}
+
+/// The bytes that differ in the old text and in the new.
+type Differences = Vec<(Range<usize>, Range<usize>)>;
+
+impl Comparison<'_> {
+    fn holds(&self, file: &str, after: &str) -> bool {
+        let (Ok(old), Ok(new)) = (self.sources.module(file), super::parse::parse(file, after.into())) else {
+            return false;
+        };
+        let mut differences = Differences::new();
+        if !self.compare(&old.root(), &new.root(), &mut differences) {
+            return false;
+        }
+        // The trees leave out types, comments and keywords, so every other byte is compared as well.
+        differences.sort_by_key(|(span, _)| span.start);
+        differences.push((old.text.len()..old.text.len(), new.text.len()..new.text.len()));
+        let mut done = (0, 0);
+        differences.into_iter().all(|(ours, theirs)| {
+            let kept = old.text.get(done.0..ours.start);
+            let same = kept.is_some() && kept == new.text.get(done.1..theirs.start);
+            done = (ours.end, theirs.end);
+            same
+        })
+    }
+
+    fn compare(&self, old: &Node, new: &Node, differences: &mut Differences) -> bool {
+        if old.source() == new.source() {
+            return true;
+        }
+        let ((old_base, old_calls), (new_base, new_calls)) = (split_chain(old), split_chain(new));
+        let is_locator = |calls: &[Node]| {
+            calls.iter().any(|call| call.method() != "filter" || call.child(1).is_some_and(|it| it.is(Kind::Object)))
+        };
+        if is_locator(&old_calls) || is_locator(&new_calls) {
+            differences.push((old_base.span().end..old.span().end, new_base.span().end..new.span().end));
+            return new_calls.iter().flat_map(Node::arguments).all(|argument| is_inert(&argument, old))
+                && self.compare(&old_base, &new_base, differences);
+        }
+        let is_text = |node: &Node| matches!(node.kind(), Kind::String | Kind::Template | Kind::Plus | Kind::Regex);
+        if (is_text(old) || is_text(new)) && is_value(old) && is_inert(new, old) {
+            differences.push((old.span(), new.span()));
+            return match self.sources.purpose(old) {
+                Purpose::Locates => true,
+                Purpose::Unused | Purpose::Unknown => self.lenient,
+                Purpose::Other => false,
+            };
+        }
+        old.kind() == new.kind()
+            && old.word() == new.word()
+            && old.children().len() == new.children().len()
+            && old.children().zip(new.children()).all(|(old, new)| self.compare(&old, &new, differences))
+    }
+}
+
+/// Whether a node is an expression's value, as opposed to a key or a module's name.
+fn is_value(node: &Node) -> bool {
+    node.parent().is_some_and(|parent| match parent.kind() {
+        Kind::Property | Kind::Field => node.index() == 1,
+        Kind::Import | Kind::Require | Kind::ExportFrom | Kind::ExportAll => false,
+        _ => true,
+    })
+}
+
+/// What a run of locator calls is made on, and those calls.
+fn split_chain(node: &Node) -> (Node, Vec<Node>) {
+    let (mut base, mut calls) = (node.clone(), Vec::new());
+    while let Some(receiver) = base.receiver().filter(|_| base.is(Kind::Call) && builds_locator(base.method())) {
+        calls.push(std::mem::replace(&mut base, receiver));
+    }
+    (base, calls)
+}
+
+/// Whether evaluating `new` runs no code that `old` did not.
+fn is_inert(new: &Node, old: &Node) -> bool {
+    let was_there = || old.subtree().any(|part| part.kind() == new.kind() && part.source() == new.source());
+    let all = |parts: Vec<Node>| parts.iter().all(|part| is_inert(part, old));
+    match new.kind() {
+        Kind::String | Kind::Fragment | Kind::Number | Kind::Boolean | Kind::Regex => true,
+        Kind::Template | Kind::Plus => all(operands(new)),
+        Kind::Other if new.word() == "-" => all(new.children().collect()),
+        Kind::Object => {
+            new.children()
+                .all(|it| it.is(Kind::Property) && it.key().is_some() && all(it.child(1).into_iter().collect()))
+                || was_there()
+        }
+        Kind::Call if builds_locator(new.method()) => {
+            let (base, calls) = split_chain(new);
+            let is_page = matches!(base.source(), "page" | "this.page")
+                || (base.method() == "page" && base.child(1).is_none() && all(base.receiver().into_iter().collect()));
+            let starts = calls.last().is_some_and(|first| starts_locator(first.method()));
+            ((is_page && starts) || is_inert(&base, old)) && all(calls.iter().flat_map(Node::arguments).collect())
+        }
+        _ => was_there(),
+    }
+}

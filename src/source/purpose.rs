@@ -1,0 +1,118 @@
+//! Tells whether a value serves only to find elements.
+
+use rustc_hash::FxHashSet;
+
+use super::Sources;
+use super::flow::{Flow, Holder, Key};
+use super::members::constructor;
+use super::playwright::{builds_locator, expectation, is_action, is_system_module, selector_arguments, starts_locator};
+use super::tree::{Kind, Node};
+use super::value::{Env, Shape};
+
+/// Ordered so that the greatest of a value's uses is its purpose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Purpose {
+    /// Nothing that can be seen reads it.
+    Unused,
+    Locates,
+    /// It is passed to code that cannot be seen.
+    Unknown,
+    Other,
+}
+
+impl Sources {
+    pub(super) fn purpose(&self, value: &Node) -> Purpose {
+        let flow = Flow::new(self);
+        let (mut pending, mut seen, mut purpose) = (vec![Holder::of(value)], FxHashSet::default(), Purpose::Unused);
+        while let Some(held) = pending.pop().filter(|_| purpose != Purpose::Other) {
+            if seen.insert(held.clone()) {
+                match flow.moves(&held).map_or_else(|| flow.used(&held), Ok) {
+                    Ok(next) => pending.extend(next),
+                    Err(found) => purpose = purpose.max(found),
+                }
+            }
+        }
+        purpose
+    }
+}
+
+impl Flow<'_> {
+    /// Where the use of a value takes it, or the purpose at which it ends.
+    fn used(&self, held: &Holder) -> Result<Vec<Holder>, Purpose> {
+        let parent = held.node.parent().ok_or(Purpose::Other)?;
+        if matches!(parent.kind(), Kind::Template | Kind::Plus) {
+            return Ok(vec![held.at(&parent)]);
+        }
+        if parent.is(Kind::Member) && held.node.index() == 0 && held.path.is_empty() {
+            let call = parent.called().ok_or(Purpose::Other)?;
+            let makes_string = ["replace", "replaceAll", "trim", "toLowerCase", "toUpperCase", "concat"];
+            return if makes_string.contains(&call.method()) { Ok(vec![held.at(&call)]) } else { Err(Purpose::Other) };
+        }
+        let (call, position) = held.node.passed_to().ok_or(Purpose::Other)?;
+        let (callee, head) = (call.callee().ok_or(Purpose::Other)?, call.head());
+        if callee.is_global("RegExp") || callee.is_global("String") {
+            return Ok(vec![held.at(&call)]);
+        }
+        // Naming a step or logging after a value does not change what the test checks.
+        if call.method() == "step" || head.is_global("console") {
+            return Ok(Vec::new());
+        }
+        let functions = self.functions_called(&call);
+        if !functions.is_empty() {
+            let patterns = functions
+                .iter()
+                .map(|function| function.parameter(position).filter(|it| !it.is(Kind::Other))?.child(0));
+            let patterns: Vec<Node> = patterns.collect::<Option<_>>().ok_or(Purpose::Unknown)?;
+            return Ok(patterns.iter().flat_map(|pattern| self.bind(&held.at(pattern))).collect());
+        }
+        let is_locator_option = matches!(held.path.last(), Some(Key::Named(_)));
+        if starts_locator(call.method())
+            || (builds_locator(call.method()) && (call.method() != "filter" || is_locator_option))
+            || selector_arguments(&call).contains(&held.node.wrapped())
+        {
+            return Err(Purpose::Locates);
+        }
+        let is_system =
+            head.binding().and_then(|it| it.ancestors().find_map(module_of)).or_else(|| module_of(head.clone()));
+        let is_known = expectation(&call).is_some()
+            || is_action(call.method())
+            || is_system.is_some_and(|specifier| is_system_module(&specifier))
+            || (head.is(Kind::Reference) && head.binding().is_none())
+            || matches!(head.word(), "expect" | "test")
+            || call
+                .receiver()
+                .is_some_and(|it| matches!(it.key().unwrap_or(it.word()), "page" | "request" | "context"))
+            || call.arguments().iter().any(Node::is_function);
+        Err(if is_known { Purpose::Other } else { Purpose::Unknown })
+    }
+
+    /// The workspace's functions that a call is known to reach.
+    fn functions_called(&self, call: &Node) -> Vec<Node> {
+        let Some(callee) = call.callee() else { return Vec::new() };
+        let evaluator = super::evaluate::Evaluator::new(self.sources, vec![call.module.clone()]);
+        let first_constructor =
+            |class, skip| evaluator.lineage(class).iter().skip(skip).find_map(|it| constructor(&it.node));
+        if callee.is(Kind::Super) {
+            let class = call.ancestors().find(|outer| outer.is(Kind::Class)).map(|class| Env::default().scoped(&class));
+            return class.iter().filter_map(|class| first_constructor(class, 1)).collect();
+        }
+        let values = self.evaluate(&callee);
+        // Matched by name alone, `page.click` would reach every page object's `click`.
+        let is_playwrights = is_action(call.method()) || builds_locator(call.method()) || call.method() == "goto";
+        if is_playwrights && values.iter().any(|value| value.is_unknown()) {
+            return Vec::new();
+        }
+        let function = |value: &super::value::Value| match &value.shape {
+            Shape::Function(function, _) => Some(function.node.clone()),
+            Shape::Class(class, _) => evaluator.lineage(class).iter().find_map(|it| constructor(&it.node)),
+            _ => None,
+        };
+        values.iter().filter_map(function).collect()
+    }
+}
+
+/// The specifier that an import or `const x = require(..)` names.
+fn module_of(declaration: Node) -> Option<String> {
+    let source = if declaration.is(Kind::Declarator) { declaration.child(1)?.head() } else { declaration };
+    matches!(source.kind(), Kind::Import | Kind::Require).then(|| source.word().to_owned())
+}
