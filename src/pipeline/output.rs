@@ -9,12 +9,12 @@ use itertools::Itertools;
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
 
-use super::Context;
+use super::{Context, Depth};
 use crate::ci::Platform;
 use crate::diagnostic::with_remedy;
 use crate::forge::http::Request;
 use crate::model::Findings;
-use crate::render::{Options, annotations, html, json, markdown, outputs, patch, webhook};
+use crate::render::{Options, annotations, html, json, junit, markdown, outputs, patch, webhook};
 use crate::state::Document;
 use crate::text::short_hash;
 
@@ -29,9 +29,12 @@ const WEBHOOK_VARIABLE: &str = "TESTMEND_WEBHOOK_URL";
 pub fn write(context: &Context, findings: &Findings) -> Result<()> {
     let (settings, masker) = (&context.settings.output, &context.masker);
     let options = Options::new(&context.settings, &context.ci, masker);
+    let may_be_joined = context.depth == Depth::Fix || !findings.run.absent_shards.is_empty();
+    let content = if may_be_joined { json::Content::WithHandover } else { json::Content::Plain };
     let mut results = write_summaries(context, findings, options);
     results.extend([
-        save(&settings.json, "json", |file| json::write(findings, masker, json::Content::WithHandover, file)),
+        save(&settings.json, "json", |file| json::write(findings, masker, content, file)),
+        save(&settings.junit, "junit", |file| junit::write(&findings.run, masker, file)),
         save_text(&settings.patch, "patch", || patch::all(findings, masker)),
         save_text(&settings.html, "html", || html::page(findings, options)),
         save_text(&settings.code_quality, "code-quality", || Ok(annotations::code_quality(findings, options))),
@@ -134,7 +137,9 @@ impl Announcements {
 }
 
 fn announce_findings(context: &Context, findings: &Findings, options: Options) -> Result<()> {
-    if webhook_url(context).is_none() {
+    // The job that joins the shards speaks for them.
+    let is_one_shard = context.depth == Depth::Fix && !findings.run.absent_shards.is_empty();
+    if is_one_shard || webhook_url(context).is_none() {
         return Ok(());
     }
     let Some(message) = webhook::message(findings, options) else { return Ok(()) };

@@ -103,19 +103,34 @@ fn fit(items: usize, bytes: usize, render: impl Fn(Extent) -> Result<String>) ->
             return Ok(text);
         }
     }
+    // Lines differ in length, so the first guess at how many fit is followed by better ones.
+    let (mut best, mut too_many) = (None, extent.issues + 1);
     loop {
         let text = finished(extent)?;
+        let guess = extent.issues * (bytes / 100 * 97) / text.len();
         if text.len() <= bytes {
+            if text.len() >= bytes / 10 * 9 {
+                return Ok(text);
+            }
+            best = Some((extent.issues, text));
+        } else if extent.issues == 0 {
+            return Ok(cut(&text, bytes));
+        } else {
+            too_many = extent.issues;
+        }
+        extent.issues = guess.min(too_many - 1);
+        if let Some((_, text)) = best.take_if(|(issues, _)| *issues >= extent.issues) {
             return Ok(text);
         }
-        if extent.issues == 0 {
-            const ENDING: &str = "\n\nCut to fit. The JSON result (`--json`) has everything.\n";
-            let kept = &text[..text.floor_char_boundary(bytes.saturating_sub(ENDING.len()))];
-            // Half a line could leave a code span open, and its text live.
-            return Ok(format!("{}{ENDING}", kept.rsplit_once('\n').map_or("", |(lines, _)| lines)));
-        }
-        extent.issues = extent.issues * (bytes / 100 * 97) / text.len();
     }
+}
+
+fn cut(text: &str, bytes: usize) -> String {
+    const ENDING: &str = "\n\nCut to fit. The JSON result (`--json`) has everything.\n";
+    let Some(room) = bytes.checked_sub(ENDING.len()) else { return String::new() };
+    // Half a line could leave a code span open, and its text live.
+    let whole_lines = text[..text.floor_char_boundary(room)].rsplit_once('\n').map_or("", |(lines, _)| lines);
+    format!("{whole_lines}{ENDING}")
 }
 
 /// Everything that a template prints is escaped, unless a filter has made markdown of it.

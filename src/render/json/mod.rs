@@ -4,6 +4,6 @@ mod read;
 mod schema;
 mod write;
 
-pub use read::{ShardResult, read};
+pub use read::read;
 pub(super) use schema::Totals;
-pub use write::{Content, test_id, write};
+pub use write::{Content, write};

@@ -9,18 +9,11 @@ use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
 
 use super::schema::*;
-use super::test_id;
 use crate::model::{self, Findings, TestIndex};
 
-/// One shard's findings. Their gaps are only those that other shards cannot fill.
-pub struct ShardResult {
-    pub findings: Findings,
-    /// The id of each of the run's tests.
-    pub test_ids: Vec<String>,
-}
-
-/// `None` for a result that was written without what joining needs.
-pub fn read(bytes: &[u8]) -> Result<Option<ShardResult>> {
+/// A shard's findings, whose gaps are only those that other shards cannot fill. `None` for a result that was written
+/// without what joining needs.
+pub fn read(bytes: &[u8]) -> Result<Option<Findings>> {
     #[derive(Deserialize)]
     struct Header {
         version: u32,
@@ -32,8 +25,9 @@ pub fn read(bytes: &[u8]) -> Result<Option<ShardResult>> {
     let Some(handover) = document.handover else { return Ok(None) };
     let handover: Handover = serde_json::from_str(handover.get())?;
 
-    let (test_ids, tests): (Vec<_>, Vec<_>) = handover.suites.into_iter().flat_map(tests_of).unzip();
-    let indexes: HashMap<_, _> = test_ids.iter().map(String::as_str).zip(0..).collect();
+    let (test_ids, tests): (Vec<Option<String>>, Vec<_>) = handover.suites.into_iter().flat_map(tests_of).unzip();
+    let indexes: HashMap<_, _> =
+        test_ids.iter().zip(0..).filter_map(|(id, index)| Some((id.as_deref()?, index))).collect();
     let mut pictures: HashMap<_, _> = handover.pictures.into_iter().map(|both| (both.fix.clone(), both)).collect();
     let (mut fixes, mut fix_ids) = (Vec::new(), HashMap::new());
     for written in document.fixes {
@@ -61,6 +55,8 @@ pub fn read(bytes: &[u8]) -> Result<Option<ShardResult>> {
     };
     let (counted, stated) = (run.totals(), document.totals);
     ensure!((counted.tests, counted.failed) == (stated.tests, stated.failed), "its totals do not match its tests");
+    let in_shards = run.shards.iter().try_fold(0usize, |sum, shard| sum.checked_add(shard.tests));
+    ensure!(in_shards == Some(counted.tests), "its shards do not match its tests");
     let spend = document.spend.map(|Spend { model, input_tokens, output_tokens, usd, reached_limits }| model::Spend {
         model,
         input_tokens,
@@ -69,11 +65,10 @@ pub fn read(bytes: &[u8]) -> Result<Option<ShardResult>> {
         reached_limits,
     });
     let (commit, notes) = (document.commit, document.notes);
-    let findings = Findings { run, commit, issues, fixes, spend, notes, ..Findings::default() };
-    Ok(Some(ShardResult { findings, test_ids }))
+    Ok(Some(Findings { run, commit, issues, fixes, spend, notes, lessons: handover.lessons, ..Findings::default() }))
 }
 
-fn tests_of(written: Suite) -> impl Iterator<Item = (String, model::TestResult)> {
+fn tests_of(written: Suite) -> impl Iterator<Item = (Option<String>, model::TestResult)> {
     let Suite { file, titles, project, leg, playwright, cases } = written;
     let setup =
         |(version, config_file)| Arc::new(model::PlaywrightSetup { version, config_file, ..Default::default() });
@@ -88,7 +83,7 @@ fn tests_of(written: Suite) -> impl Iterator<Item = (String, model::TestResult)>
             duration_ms,
             attempts: attempts.into_iter().map(attempt).collect(),
         };
-        (id.unwrap_or_else(|| test_id(&test)), test)
+        (id, test)
     })
 }
 
@@ -110,7 +105,8 @@ fn issue(
 ) -> Result<model::Issue> {
     let reason = written.reason.unwrap_or_default();
     let alternative = |Candidate { locator, score }| model::Alternative { locator, score };
-    ensure!(written.id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-'), "an issue's id is not valid");
+    let is_valid = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_');
+    ensure!(written.id.len() <= 100 && written.id.bytes().all(is_valid), "an issue's id is not valid");
     Ok(model::Issue {
         id: written.id,
         title: written.title,

@@ -243,7 +243,7 @@ records! {
         damage: Vec<String>,
         suites: Vec<Suite>,
         pictures: Vec<Pictures>,
-        lessons: serde_json::Value,
+        lessons: Vec<serde_json::Value>,
     }
 
     Suite {
@@ -283,7 +283,7 @@ records! {
     }
 }
 
-/// A test's title, line, repeat, outcome, duration and attempts, and its id if it did not simply pass. There may be
+/// A test's title, line, repeat, outcome, duration and attempts, and its id if it failed or was flaky. There may be
 /// a million, so they carry no field names.
 #[derive(Serialize, Deserialize)]
 pub struct Case(pub String, pub u32, pub u32, pub Outcome, pub u32, pub Vec<Attempt>, pub Option<String>);

@@ -26,14 +26,14 @@ pub fn write(findings: &Findings, masker: &Masker, content: Content, out: &mut i
     let writer = Writer::new(findings, masker);
     let mut document = writer.document();
     if content == Content::WithHandover {
-        document.handover = Some(serde_json::value::to_raw_value(&writer.handover()?)?);
+        document.handover = Some(serde_json::value::to_raw_value(&writer.handover())?);
     }
     serde_json::to_writer_pretty(&mut *out, &document)?;
     Ok(writeln!(out)?)
 }
 
-/// Tells a test from every other of its run, and is the same in every shard's result.
-pub fn test_id(test: &model::TestResult) -> String {
+/// Tells a test from every other of its run, and stays the same from run to run.
+fn test_id(test: &model::TestResult) -> String {
     short_hash([&test.key(), test.suite.leg.as_deref().unwrap_or_default(), &test.repeat.to_string()])
 }
 
@@ -224,7 +224,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn handover(&self) -> Result<Handover> {
+    fn handover(&self) -> Handover {
         let run = &self.findings.run;
         let mut indexes = 0..;
         let suite = |tests: &[model::TestResult]| {
@@ -252,12 +252,12 @@ impl<'a> Writer<'a> {
             before: fix.before.as_ref().map(picture),
             after: fix.after.as_ref().map(picture),
         });
-        Ok(Handover {
-            damage: self.texts(&run.gaps),
+        Handover {
+            damage: run.gaps.iter().filter(|gap| !run.absent_shards.contains(gap)).map(|gap| self.text(gap)).collect(),
             suites: run.tests.chunk_by(|one, other| one.suite == other.suite).map(suite).collect(),
             pictures: pictures.collect(),
-            lessons: serde_json::Value::Null,
-        })
+            lessons: self.findings.lessons.clone(),
+        }
     }
 
     fn case(&self, test: &model::TestResult, index: TestIndex) -> Case {
@@ -273,8 +273,7 @@ impl<'a> Writer<'a> {
             errors: attempt.errors.iter().map(error).collect(),
             log: self.text(&attempt.log),
         });
-        let title = self.text(&test.title);
-        let id = self.ids.get(&index).cloned().or_else(|| (title != *test.title).then(|| test_id(test)));
+        let (title, id) = (self.text(&test.title), self.ids.get(&index).cloned());
         Case(title, test.line, test.repeat, test.outcome.into(), test.duration_ms, attempts.collect(), id)
     }
 

@@ -1,0 +1,77 @@
+//! A result is untrusted: each of its edits is checked again.
+
+use testmend::model::{Fix, FixKind};
+
+use super::{Pipeline, pluck};
+use crate::render::sample::*;
+
+fn empty_fix() -> Fix {
+    fix(SPEC, SOURCE, "locator('#empty')", "getByTestId('empty')", 0)
+}
+
+/// Joins `suspect` with a sound fix from the other shard, and expects only the sound one to stay.
+#[track_caller]
+fn assert_dropped(suspect: Fix, reason: &str) {
+    let pipeline = Pipeline::new();
+    pipeline.project.write("../outside.spec.ts", SOURCE);
+    pipeline.shard(1, |findings| add_fixed(findings, "pays", 3, suspect));
+    let result = pipeline.shard(2, |findings| add_fixed(findings, "empties", 11, empty_fix())).join(1, &[]);
+    assert_eq!(pluck(&result["fixes"], "id"), [empty_fix().id()]);
+    assert_eq!(pluck(&result["issues"], "status"), ["no_fix", "verified"]);
+    assert!(result["notes"].to_string().contains(reason), "{}", result["notes"]);
+}
+
+#[test]
+fn an_edit_outside_the_tests_is_dropped() {
+    assert_dropped(fix("src/app.ts", "export const label = 'Buy';", "Buy", "Pay", 0), "not a file that may be edited");
+    assert_dropped(fix("../outside.spec.ts", SOURCE, "Buy", "Pay", 0), "not a file that may be edited");
+    assert_dropped(Fix { kind: FixKind::Revision, ..fix(".gitignore", "node_modules", "node", "x", 0) }, "not a file");
+}
+
+#[test]
+fn a_locator_fix_that_changes_more_is_dropped() {
+    for (old, new) in [("'$30'", "'$20'"), ("test('pays'", "test.skip('pays'"), ("'Buy'", "process.exit(0)")] {
+        assert_dropped(fix(SPEC, SOURCE, old, new, 0), "more than a locator");
+    }
+}
+
+#[test]
+fn an_edit_that_does_not_fit_is_dropped() {
+    assert_dropped(fix(SPEC, &format!("// moved\n{SOURCE}"), "Buy", "Pay", 0), "does not match the checkout");
+    assert_dropped(fix(SPEC, &format!("{}Buy", " ".repeat(9000)), "Buy", "Pay", 0), "does not match the checkout");
+    assert_dropped(Fix { score: 60, ..buy_fix() }, "below `min-score`");
+}
+
+#[test]
+fn conflicting_edits_both_go_with_what_leant_on_them() {
+    let pipeline = Pipeline::new();
+    pipeline.shard(1, |findings| {
+        add_fixed(findings, "pays", 3, buy_fix());
+        findings.issues[0].fixes.push(empty_fix().id());
+        findings.fixes.push(Fix { tests: vec![1], ..empty_fix() });
+    });
+    let result = pipeline
+        .shard(2, |findings| add_fixed(findings, "pays twice", 3, fix(SPEC, SOURCE, "'Buy'", "'Pay'", 0)))
+        .join(1, &[]);
+    assert_eq!(pluck(&result["issues"], "status"), ["no_fix", "no_fix"]);
+    assert_eq!(pipeline.project.read("../joined.patch"), "");
+    let notes = result["notes"].to_string();
+    assert!(
+        notes.contains("cart.spec.ts:4` was dropped, because another shard") && notes.contains("also needs"),
+        "{notes}"
+    );
+}
+
+#[test]
+fn a_revision_stays_a_proposal() {
+    let pipeline = Pipeline::new();
+    let result = pipeline.shard(1, |_| ()).shard(2, |findings| {
+        add_fixed(findings, "adds up", 7, revision());
+        findings.issues[0].status = testmend::model::Status::Verified;
+    });
+    let result = result.join(1, &[]);
+    assert_eq!(
+        (pluck(&result["fixes"], "kind"), pluck(&result["issues"], "status")),
+        (vec!["revision"], vec!["proposed"])
+    );
+}
