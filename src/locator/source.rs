@@ -29,6 +29,12 @@ pub fn regex_from_source(source: &str) -> Result<TextMatch> {
     cursor.expect_end().map(|()| regex)
 }
 
+/// Reads the string literal at the start of `source`, and answers what follows it too.
+pub fn string_from_source(source: &str) -> Result<(String, &str)> {
+    let mut cursor = Cursor { rest: source };
+    Ok((string(&mut cursor)?, cursor.rest))
+}
+
 enum Value {
     String(String),
     Regex(TextMatch),
