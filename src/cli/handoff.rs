@@ -81,10 +81,13 @@ pub fn execute(context: &Context, arguments: Arguments) -> Result<ExitCode> {
 
 fn source(Arguments { log, project, commit, repository, branch, only, from, .. }: Arguments) -> Result<Source> {
     Ok(match (log, only.as_slice(), from) {
-        (Some(path), ..) => Source::Log(GivenLog { path, project: project.unwrap_or_default(), commit, repository, branch }),
+        (Some(path), ..) => {
+            Source::Log(GivenLog { path, project: project.unwrap_or_default(), commit, repository, branch })
+        }
         (_, [platform, name], _) => {
             let known = [Platform::Vercel, Platform::Render].into_iter().find(|known| known.name() == platform);
-            let unknown = || with_remedy(format!("--only knows no platform called {platform}"), "give vercel or render");
+            let unknown =
+                || with_remedy(format!("--only knows no platform called {platform}"), "give vercel or render");
             Source::Deploy(known.ok_or_else(unknown)?, name.clone())
         }
         (.., Some(Place::Pipeline)) => Source::Pipeline(project),

@@ -66,13 +66,20 @@ impl Verdict {
     }
 }
 
-/// A report's text, cut to fit into a title or a fact.
+/// A report's text as one line of a title or a fact.
 pub fn excerpt(text: &str) -> Cow<'_, str> {
     const LENGTH: usize = 200;
     let line = text.lines().next().unwrap_or_default();
-    let Some((limit, _)) = line.char_indices().nth(LENGTH) else {
-        return if line.len() == text.len() { line.into() } else { format!("{line} …").into() };
-    };
     // Masking comes later and would not know half a secret, so the cut falls between words.
-    format!("{} …", &line[..line[..limit].rfind(' ').unwrap_or(0)]).into()
+    let cut = line.match_indices(' ').map(|(space, _)| space).find(|space| *space > LENGTH).unwrap_or(line.len());
+    if cut == text.len() { text.into() } else { format!("{} …", &line[..cut]).into() }
+}
+
+/// An excerpt that is shown as code.
+pub fn code(text: &str) -> String {
+    match excerpt(text) {
+        text if text.is_empty() => "nothing".to_owned(),
+        text if text.contains('`') => text.into_owned(),
+        text => format!("`{text}`"),
+    }
 }

@@ -88,7 +88,10 @@ impl Handoff<'_> {
 
     pub(super) fn require_ledger(&self) -> Result<()> {
         let remedy = "give `--state` a folder that lasts, or `remote` and a token that may push";
-        self.store.is_enabled().then_some(()).ok_or_else(|| with_remedy("there is no ledger to record hand-overs in", remedy))
+        self.store
+            .is_enabled()
+            .then_some(())
+            .ok_or_else(|| with_remedy("there is no ledger to record hand-overs in", remedy))
     }
 
     fn show(&self, failure: &BuildFailure) {
@@ -153,7 +156,8 @@ impl Handoff<'_> {
         if let Some(reason) = failure.only_reported.clone().or_else(outside).or_else(empty) {
             return Err(reason);
         }
-        let (fix_branch, commit) = failure.fix_branch().zip(failure.commit.as_ref()).ok_or("it was not built from a commit")?;
+        let (fix_branch, commit) =
+            failure.fix_branch().zip(failure.commit.as_ref()).ok_or("it was not built from a commit")?;
         Ok(Handover {
             time: Timestamp::now(),
             project: self.masked(&failure.project),
@@ -180,7 +184,8 @@ impl Handoff<'_> {
         };
         let error = error.map(|error| self.masked(&error.to_string()));
         let done = Handover { status, routine_url, error, ..new.clone() };
-        let recorded = self.store.update(|ledger: &mut Handovers| ledger.claimed(&new.claim).map(|entry| *entry = done.clone()));
+        let recorded =
+            self.store.update(|ledger: &mut Handovers| ledger.claimed(&new.claim).map(|entry| *entry = done.clone()));
         if let Err(error) = recorded {
             (self.complain)(&error.context("the routine's answer is not recorded"));
         }
@@ -200,10 +205,12 @@ impl Handoff<'_> {
     fn leave_to_a_person(&self, new: &Handover, reason: &str) -> Result<Step> {
         let reason = self.masked(reason);
         let announcement = Some(format!("The build of {} needs a person: {reason}", new.project));
-        let entry = Handover { status: Progress::NeedsPerson, error: Some(reason.clone()), announcement, ..new.clone() };
+        let entry =
+            Handover { status: Progress::NeedsPerson, error: Some(reason.clone()), announcement, ..new.clone() };
         if !self.is_dry_run() {
             self.store.update(|ledger: &mut Handovers| {
-                let is_known = |known: &Handover| known.fix_branch == entry.fix_branch && known.status != Progress::RateLimited;
+                let is_known =
+                    |known: &Handover| known.fix_branch == entry.fix_branch && known.status != Progress::RateLimited;
                 if !ledger.newest_first().any(is_known) {
                     ledger.add(entry.clone());
                 }

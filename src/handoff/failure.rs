@@ -80,6 +80,7 @@ pub fn is_commit_id(text: &str) -> bool {
 
 /// A project's name as part of a branch's.
 fn slug(project: &str) -> String {
-    let words = project.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty());
+    let words =
+        project.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("-").chars().take(MAX_SLUG_CHARS).collect()
 }

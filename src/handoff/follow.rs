@@ -30,7 +30,11 @@ impl Handoff<'_> {
         let (mut changes, mut problems) = (Vec::new(), Vec::new());
         for entry in ledger.entries.iter().filter(|entry| is_unsettled(entry) && wanted(entry)) {
             match hosting.as_ref().and_then(|hosting| forge_of(entry, hosting)).map(|forge| look_up(&*forge, entry)) {
-                Some(Ok(found)) => changes.extend(found.filter(|found| entry.request.as_ref() != Some(found)).map(|found| (entry.claim.clone(), found))),
+                Some(Ok(found)) => changes.extend(
+                    found
+                        .filter(|found| entry.request.as_ref() != Some(found))
+                        .map(|found| (entry.claim.clone(), found)),
+                ),
                 Some(Err(error)) => problems.push(Unfollowed::Failed(error)),
                 None => problems.push(Unfollowed::NoForge(entry.fix_branch.clone())),
             }
@@ -49,7 +53,8 @@ impl Handoff<'_> {
             return Ok(());
         }
         let take = |entry: &mut Handover| Some((entry.claim.clone(), entry.announcement.take()?));
-        let news: Vec<_> = self.store.update(|ledger: &mut Handovers| ledger.entries.iter_mut().filter_map(take).collect())?;
+        let news: Vec<_> =
+            self.store.update(|ledger: &mut Handovers| ledger.entries.iter_mut().filter_map(take).collect())?;
         let text: Vec<_> = news.iter().map(|(_, text)| text.as_str()).collect();
         let Some(Err(error)) = (!text.is_empty()).then(|| (self.announce)(&text.join("\n"))) else { return Ok(()) };
         self.store.update(|ledger: &mut Handovers| {
@@ -99,14 +104,22 @@ fn forge_of(entry: &Handover, hosting: &Hosting) -> Option<Box<dyn Forge>> {
 
 fn look_up(forge: &dyn Forge, entry: &Handover) -> Result<Option<FixRequest>> {
     let found = forge.find_request(&entry.fix_branch).with_context(|| format!("cannot follow {}", entry.fix_branch))?;
-    Ok(found.map(|found| FixRequest { number: found.number, state: found.state, url: found.url, merged_commit: found.merged_commit }))
+    Ok(found.map(|found| FixRequest {
+        number: found.number,
+        state: found.state,
+        url: found.url,
+        merged_commit: found.merged_commit,
+    }))
 }
 
 fn note(ledger: &mut Handovers, claim: &str, request: &FixRequest) {
     // A merge is final, and a racing run may have noted it first.
-    let Some(entry) = ledger.claimed(claim).filter(|entry| entry.request_in(RequestState::Merged).is_none()) else { return };
+    let Some(entry) = ledger.claimed(claim).filter(|entry| entry.request_in(RequestState::Merged).is_none()) else {
+        return;
+    };
     if request.state == RequestState::Merged {
-        entry.announcement = Some(format!("The fix for the failed build of {} was merged: {}", entry.project, request.url));
+        entry.announcement =
+            Some(format!("The fix for the failed build of {} was merged: {}", entry.project, request.url));
     }
     entry.request = Some(request.clone());
 }

@@ -117,7 +117,8 @@ impl Handovers {
     /// For JSON output, newest first.
     pub fn listing(&self) -> Vec<serde_json::Value> {
         let listed = |entry: &Handover| {
-            let Handover { time, project, platform, status, commit, fix_branch, routine_url, error, request, .. } = entry;
+            let Handover { time, project, platform, status, commit, fix_branch, routine_url, error, request, .. } =
+                entry;
             serde_json::json!({
                 "time": time, "project": project, "platform": platform, "status": status, "commit": commit,
                 "fix_branch": fix_branch, "routine_url": routine_url, "error": error, "request": request,
@@ -150,7 +151,9 @@ impl Handovers {
             entry.request_in(RequestState::Open).is_none()
                 && self.entries[place + 1..].iter().any(|later| later.project == entry.project)
         };
-        if let Some(oldest) = self.entries.iter().enumerate().position(is_spent).filter(|_| self.entries.len() > KEPT_ENTRIES) {
+        if let Some(oldest) =
+            self.entries.iter().enumerate().position(is_spent).filter(|_| self.entries.len() > KEPT_ENTRIES)
+        {
             self.entries.remove(oldest);
         }
     }

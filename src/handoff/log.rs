@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use regex::Regex;
+use regex::bytes::{Regex, RegexBuilder};
 
 use super::outside;
 use crate::model::steady_text;
@@ -16,17 +16,26 @@ const MAX_KEY_LINES: usize = 20;
 /// An error's place and quoted source follow it.
 const LINES_AFTER_AN_ERROR: usize = 3;
 
-/// The patterns are ASCII, which keeps them quick to compile.
-pub(super) fn pattern(alternatives: &[&str]) -> Regex {
-    Regex::new(&format!("(?-u:{})", alternatives.join("|")).replace(".*", "(?u:.*)")).expect("the patterns are constants")
+/// Any of several expressions. They are ASCII, which keeps them quick to compile.
+pub(super) struct Pattern(Regex);
+
+impl Pattern {
+    pub fn new(alternatives: &[&str]) -> Self {
+        Self(RegexBuilder::new(&alternatives.join("|")).unicode(false).build().expect("the patterns are constants"))
+    }
+
+    pub fn is_match(&self, line: &str) -> bool {
+        self.0.is_match(line.as_bytes())
+    }
 }
 
 /// What GitHub and GitLab put before each line.
-static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| pattern(&[r"^\d{4}-\d\d-\d\dT[\d:.]+Z( \d\d[OE][ +]| |$)"]));
+static TIMESTAMP: LazyLock<Pattern> =
+    LazyLock::new(|| Pattern::new(&[r"^\d{4}-\d\d-\d\dT[\d:.]+Z( \d\d[OE][ +]| |$)"]));
 
 /// A compiler, bundler or package manager names a fault in the code.
-static CODE_ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&[
+static CODE_ERROR: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::new(&[
         r"\berror (TS|CS|MSB)\d+",
         r"\berror\[E\d+\]",
         r":\d+(:\d+)?: (fatal )?(error|ERROR)\b",
@@ -42,8 +51,8 @@ static CODE_ERROR: LazyLock<Regex> = LazyLock::new(|| {
     ])
 });
 
-static ANY_ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&[
+static ANY_ERROR: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::new(&[
         r"^\W*(?i:error|fatal|panic)\b",
         r"\b\w*(Error|Exception)( \[\w+\])?: ",
         r"\b(npm (ERR!|error)|ERR_PNPM_\w+|ERROR|FAILURE:|FATAL)",
@@ -52,22 +61,23 @@ static ANY_ERROR: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// These say that something failed, and never what.
-static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&[
+static BOILERPLATE: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::new(&[
         r"(?i:exit(ed)? (with )?(code|status)|exited with \d)",
         r"complete log of this run|Re-run Maven|To see the full stack trace|\[Help \d\]",
         r"^(npm (ERR!|error)|\[ERROR\])\s*$",
     ])
 });
 
-/// Playwright, Jest, Vitest, Mocha, pytest, Surefire, Gradle, Cargo, Go and RSpec, on a failed test.
-static FAILED_TESTS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&[
+/// How test runners sum up a run in which a test failed.
+static FAILED_TESTS: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::new(&[
         r"^\s*[1-9]\d* (failed|failing)$",
         r"^\s*Tests:?\s+[1-9]\d* failed",
         r"\b[1-9]\d* failed.* in [\d.]+s",
         r"Tests run: \d+, Failures: ([1-9]|0, Errors: [1-9])",
         r"\d+ tests? completed, \d+ failed",
+        r"^FAILED \((failures|errors)=|^FAILURES!$|^Failed! +- Failed:|^\W+ fail [1-9]",
         r"test result: FAILED|^--- FAIL: |\d+ examples?, [1-9]\d* failures?",
     ])
 });
@@ -78,18 +88,22 @@ pub struct BuildLog {
     lines: Vec<String>,
     key_lines: Vec<String>,
     outside_cause: Option<String>,
+    blames_code: bool,
 }
 
 impl BuildLog {
     pub fn new(raw: &str, masker: &Masker) -> Self {
         let start = raw.ceil_char_boundary(raw.len().saturating_sub(MAX_BYTES));
         // The first line may begin in the middle of a secret.
-        let plain = raw[start..].trim_start_matches('\u{feff}').lines().skip(usize::from(start > 0)).map(plain_line).join("\n");
+        let plain =
+            raw[start..].trim_start_matches('\u{feff}').lines().skip(usize::from(start > 0)).map(plain_line).join("\n");
         let masked = masker.mask(&plain);
         let lines = masked.lines().map(str::trim_end).filter(|line| !line.is_empty());
         let lines: Vec<_> = lines.map(|line| shorten(line, MAX_LINE_BYTES).into_owned()).collect();
         let blames_code = |line: &String| CODE_ERROR.is_match(line) && !is_warning(line);
-        let is_error = |line: &String| blames_code(line) || (ANY_ERROR.is_match(line) && !is_warning(line) && !BOILERPLATE.is_match(line));
+        let is_error = |line: &String| {
+            blames_code(line) || (ANY_ERROR.is_match(line) && !is_warning(line) && !BOILERPLATE.is_match(line))
+        };
         let errors: Vec<_> = lines.iter().positions(is_error).collect();
         let first_in_code = errors.iter().position(|&line| blames_code(&lines[line]));
         // Where a compiler has spoken, any trouble before it was survived.
@@ -99,7 +113,7 @@ impl BuildLog {
             key_lines.insert(0, line.clone());
         }
         let outside_cause = outside.map(|(cause, _)| cause.to_owned());
-        Self { lines, key_lines, outside_cause }
+        Self { lines, key_lines, outside_cause, blames_code: first_in_code.is_some() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -118,7 +132,15 @@ impl BuildLog {
 
     /// Whether tests ran and failed. That is no failed build, and it may be a bug that no agent should make green.
     pub fn has_failed_tests(&self) -> bool {
-        self.lines.iter().any(|line| FAILED_TESTS.is_match(line))
+        // Some of Playwright's reporters print no totals.
+        let starts_playwright =
+            |line: &String| line.starts_with("Running ") && line.contains(" using ") && line.contains(" worker");
+        self.lines.iter().any(|line| FAILED_TESTS.is_match(line) || (!self.blames_code && starts_playwright(line)))
+    }
+
+    /// Whether a compiler, a bundler or a package manager names a fault in the code.
+    pub fn blames_code(&self) -> bool {
+        self.blames_code
     }
 
     /// Equal for the same errors at two commits.
@@ -132,14 +154,15 @@ impl BuildLog {
 }
 
 pub(super) fn is_warning(line: &str) -> bool {
-    line.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty()).take(2).any(|word| {
-        ["warn", "warning", "notice", "info"].iter().any(|level| word.eq_ignore_ascii_case(level))
-    })
+    line.split(|letter: char| !letter.is_alphabetic())
+        .filter(|word| !word.is_empty())
+        .take(2)
+        .any(|word| ["warn", "warning", "notice", "info"].iter().any(|level| word.eq_ignore_ascii_case(level)))
 }
 
 /// A line as a terminal would leave it, without the runner's own marks.
 fn plain_line(line: &str) -> String {
-    let line = TIMESTAMP.find(line).map_or(line, |stamp| &line[stamp.end()..]);
+    let line = TIMESTAMP.0.find(line.as_bytes()).map_or(line, |stamp| &line[stamp.end()..]);
     let line = clean(line.trim_end_matches('\r').rsplit('\r').next().unwrap_or_default());
     match line.strip_prefix("##[").and_then(|rest| rest.split_once(']')) {
         Some((level @ ("error" | "warning"), text)) => format!("{level}: {text}"),

@@ -2,9 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
-
-use super::log::{is_warning, pattern};
+use super::log::{Pattern, is_warning};
 
 /// Trouble further from the end did not stop the build.
 const LAST_LINES: usize = 80;
@@ -48,14 +46,16 @@ const CAUSES: &[(&str, &[&str])] = &[
     ),
 ];
 
-static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| CAUSES.iter().map(|(_, phrases)| pattern(phrases)).collect());
+static PATTERNS: LazyLock<Vec<Pattern>> =
+    LazyLock::new(|| CAUSES.iter().map(|(_, phrases)| Pattern::new(phrases)).collect());
 
 /// The cause, and the line that shows it.
 pub fn cause(lines: &[String]) -> Option<(&'static str, &String)> {
     let last = lines[lines.len().saturating_sub(LAST_LINES)..].iter();
     last.filter(|line| !is_warning(line) && !is_quoted_source(line)).find_map(|line| {
         let lower = line.to_lowercase();
-        let found = PATTERNS.iter().position(|pattern| pattern.is_match(&lower)).filter(|_| !lower.contains("retrying"))?;
+        let found =
+            PATTERNS.iter().position(|pattern| pattern.is_match(&lower)).filter(|_| !lower.contains("retrying"))?;
         Some((CAUSES[found].0, line))
     })
 }

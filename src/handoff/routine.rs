@@ -31,7 +31,8 @@ impl Routine {
         if !Url::parse(&url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
             return Err(with_remedy("`routine-url` is not a web address", "give one that begins with https://"));
         }
-        let missing = || with_remedy("the routine has no token", format!("set {TOKEN_VARIABLE} to the token of its API trigger"));
+        let missing =
+            || with_remedy("the routine has no token", format!("set {TOKEN_VARIABLE} to the token of its API trigger"));
         Ok(Self { url, token: crate::ci::secret(TOKEN_VARIABLE).ok_or_else(missing)? })
     }
 

@@ -23,9 +23,13 @@ pub enum Ruling {
 /// Rules on `new`, a failure on `branch`.
 pub fn rule(ledger: &Handovers, new: &Handover, branch: Option<&str>, settings: &HandoffSettings) -> Ruling {
     let now = new.time;
-    let is_lock = |entry: &&Handover| entry.status == Progress::Sending && now.duration_since(entry.time).abs() < LOCK_LIFETIME;
+    let is_lock =
+        |entry: &&Handover| entry.status == Progress::Sending && now.duration_since(entry.time).abs() < LOCK_LIFETIME;
     if let Some(holder) = ledger.newest_first().find(is_lock) {
-        return Ruling::Refused(Ending::Locked, format!("Another run holds the lock: it is handing over {}.", holder.project));
+        return Ruling::Refused(
+            Ending::Locked,
+            format!("Another run holds the lock: it is handing over {}.", holder.project),
+        );
     }
     let is_same = |entry: &&Handover| entry.fix_branch == new.fix_branch && entry.status != Progress::RateLimited;
     if let Some(same) = ledger.newest_first().find(is_same) {
@@ -46,7 +50,11 @@ pub fn rule(ledger: &Handovers, new: &Handover, branch: Option<&str>, settings: 
         return Ruling::Refused(Ending::AlreadyBeingFixed, format!("It waits while the fix in {} is open.", open.url));
     }
     let caps = [
-        (ledger.sent_today(now).filter(|entry| entry.project == new.project).count(), settings.max_handoffs_per_project, "project"),
+        (
+            ledger.sent_today(now).filter(|entry| entry.project == new.project).count(),
+            settings.max_handoffs_per_project,
+            "project",
+        ),
         (ledger.sent_today(now).count(), settings.max_handoffs_per_day, "day"),
     ];
     match caps.into_iter().find(|(used, cap, _)| *used >= *cap as usize) {

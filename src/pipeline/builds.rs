@@ -8,7 +8,12 @@ use crate::model::Findings;
 pub fn add_failed_builds(context: &Context, findings: &mut Findings) {
     let Context { settings, ci, workspace, masker, .. } = context;
     match failed_build_jobs(settings, ci, workspace, masker) {
-        Ok(jobs) => findings.failed_builds = jobs.into_iter().flatten().map(|job| job.summary()).collect(),
+        Ok(jobs) => {
+            // Failed tests explain a failed job, though its runner may have printed nothing that shows it.
+            let is_explained = findings.run.is_complete() && findings.run.totals().failed > 0;
+            let builds = jobs.into_iter().flatten().filter(|job| !is_explained || job.log.blames_code());
+            findings.failed_builds = builds.map(|job| job.summary()).collect();
+        }
         // With every report there, nobody wonders why tests did not run, and the token may rightly lack the permission.
         Err(_) if findings.run.is_complete() => {}
         Err(error) => findings.notes.push(format!("Whether a build failed is not known: {error:#}")),

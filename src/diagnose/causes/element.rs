@@ -1,7 +1,7 @@
 //! What the recorded page says became of the element that a locator meant.
 
 use crate::diagnose::case::Case;
-use crate::diagnose::verdict::{Cause, Verdict, excerpt};
+use crate::diagnose::verdict::{Cause, Verdict, code};
 use crate::model::{Category, ElementFinding, ElementVerdict, LocatorState, steady_text, url_path};
 
 const NOT_HEALED_YET: &str = "Healing was not tried. `testmend fix` tries it.";
@@ -14,7 +14,7 @@ pub fn judge(case: &Case) -> Option<Verdict> {
 }
 
 fn by_finding(case: &Case, element: &ElementFinding) -> Option<Verdict> {
-    let locator = excerpt(&element.locator);
+    let locator = code(&element.locator);
     // The same words in two places are two locators to edit, and may mean two elements.
     let subject = format!("{}\n{}", element.locator, element.definition.as_ref().map_or("", |place| &place.file));
     let unfixed = |category, title, reason| {
@@ -46,7 +46,7 @@ fn by_finding(case: &Case, element: &ElementFinding) -> Option<Verdict> {
         }
         ElementVerdict::UnexpectedPage => {
             let path = case.observation.url.as_deref().map_or("an unknown address", url_path);
-            let title = format!("The test ended up on a login or error page, at {}", excerpt(path));
+            let title = format!("The test ended up on a login or error page, at {}", code(path));
             Verdict::bug(Cause::Page, steady_text(path), title, element.score)
         }
         ElementVerdict::AbsenceCheck if case.symptom.locator_state != LocatorState::Ambiguous => {
@@ -68,7 +68,7 @@ fn reworded_by_diff(case: &Case) -> Option<Verdict> {
         return None;
     }
     let subject = format!("{expected}\n{received}");
-    let title = format!("\"{}\" was reworded to \"{}\"", excerpt(expected), excerpt(received));
+    let title = format!("{} was reworded to {}", code(expected), code(received));
     let fact = format!("The application's diff makes this very change in {file}.");
     Some(Verdict::unfixed(Cause::Value, subject, title, (Category::UiChange, 85), NEEDS_APPROVAL).because([fact]))
 }

@@ -18,6 +18,8 @@ pub fn judge(case: &Case) -> Verdict {
         || ["timeout", "timed out"].iter().any(|word| lower.contains(word));
     let fact = if timed_out {
         "The test ran out of time, and the report does not show why."
+    } else if ["enoent", "filenotfound", "nosuchfile"].iter().any(|word| lower.contains(word)) {
+        "A file is missing, which the checkout may be the cause of as well as the code."
     } else if case.is_playwright() || case.symptom.call.is_some() || case.error.is_none() {
         // A browser test's process runs none of the application's code.
         "The error comes from the test's own process, and the page gave no sign of trouble that explains it."

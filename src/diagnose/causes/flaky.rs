@@ -1,7 +1,7 @@
 //! A test that failed and passed within this run. Earlier runs never count: an application changes between them.
 
 use crate::diagnose::case::Case;
-use crate::diagnose::verdict::{Cause, Verdict, excerpt};
+use crate::diagnose::verdict::{Cause, Verdict, code, excerpt};
 use crate::model::{Category, Outcome, steady_text};
 
 pub fn judge(case: &Case) -> Option<Verdict> {
@@ -14,7 +14,11 @@ pub fn judge(case: &Case) -> Option<Verdict> {
     };
     let headline = excerpt(&case.symptom.headline);
     let subject = format!("{}\n{}", case.site(), steady_text(&headline));
-    let title = format!("Flaky: {}", if headline.is_empty() { &*case.test.title } else { &headline });
+    let title = match &case.symptom.locator {
+        Some(locator) => format!("Fails now and then at {}", code(locator)),
+        None if headline.is_empty() => "Fails now and then".to_owned(),
+        None => format!("Fails now and then with {headline}"),
+    };
     let reason =
         "The test passes some of the time, so no edit can be proven. Look for a race in the test or the application.";
     Some(Verdict::unfixed(Cause::Flaky, subject, title, (Category::Unstable, 95), reason).because([fact]))

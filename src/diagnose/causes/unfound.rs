@@ -1,7 +1,7 @@
 //! A locator failed, and the evidence does not say whether the test or the application is wrong.
 
 use crate::diagnose::case::Case;
-use crate::diagnose::verdict::{Cause, Verdict, excerpt};
+use crate::diagnose::verdict::{Cause, Verdict, code, excerpt};
 use crate::model::{Category, LocatorState};
 
 /// How Selenium, Cypress, Capybara and Testing Library say that an element is missing.
@@ -24,7 +24,7 @@ pub fn judge(case: &Case) -> Option<Verdict> {
                 LocatorState::WrongKind => "finds an element of the wrong kind",
                 _ => return None,
             };
-            (locator, format!("{} {problem}", excerpt(locator)))
+            (locator, format!("{} {problem}", code(locator)))
         }
         None if OTHER_TOOLS.iter().any(|phrase| headline.contains(phrase)) => {
             (headline, excerpt(headline).into_owned())

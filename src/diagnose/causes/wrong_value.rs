@@ -1,7 +1,7 @@
 //! The test asserted, and got another value.
 
 use crate::diagnose::case::Case;
-use crate::diagnose::verdict::{Cause, Verdict, excerpt};
+use crate::diagnose::verdict::{Cause, Verdict, code, excerpt};
 use crate::model::{FailureKind, Symptom};
 
 pub fn judge(case: &Case) -> Option<Verdict> {
@@ -15,8 +15,9 @@ pub fn judge(case: &Case) -> Option<Verdict> {
     }
     let not = if *negated { "not " } else { "" };
     let difference = match (expected, received) {
+        (Some(expected), Some(received)) if expected == received => "The values are in another order".to_owned(),
         (Some(expected), Some(received)) => {
-            format!("Expected {not}\"{}\", got \"{}\"", excerpt(expected), excerpt(received))
+            format!("Expected {not}{}, got {}", code(expected), code(received))
         }
         _ if headline.is_empty() => format!("\"{}\" failed", excerpt(&case.test.title)),
         _ => excerpt(headline).into_owned(),
@@ -24,7 +25,7 @@ pub fn judge(case: &Case) -> Option<Verdict> {
     let (subject, title, confidence, fact) = match locator {
         Some(locator) => (
             format!("{locator}\n{difference}"),
-            format!("{difference} at {}", excerpt(locator)),
+            format!("{difference} at {}", code(locator)),
             85,
             "The locator finds its element, and the assertion gets another value.",
         ),

@@ -17,7 +17,12 @@ use crate::text::Masker;
 const MAX_LOGS: usize = 10;
 
 /// The jobs that failed without a failed test. `None` outside such a pipeline, and without a token.
-pub fn failed_build_jobs(settings: &Settings, ci: &Ci, workspace: &Workspace, masker: &Masker) -> Result<Option<Vec<BuildFailure>>> {
+pub fn failed_build_jobs(
+    settings: &Settings,
+    ci: &Ci,
+    workspace: &Workspace,
+    masker: &Masker,
+) -> Result<Option<Vec<BuildFailure>>> {
     let platform = match ci.platform {
         ci::Platform::GitHub => Platform::GitHub,
         ci::Platform::GitLab => Platform::GitLab,
@@ -75,5 +80,5 @@ fn unwatched(settings: &Settings, ci: &Ci) -> Option<String> {
     let is_watched = ci.trigger == Trigger::Branch && is_listed && !publishing.is_heal_branch(branch);
     // The rules send a fix branch's failure to a person.
     (!is_watched && !branch.starts_with(FIX_BRANCH_PREFIX))
-        .then(|| "only a pipeline of the default branch, or of one in `branches`, is".to_owned())
+        .then(|| "it is not on the default branch, or on one in `branches`".to_owned())
 }

@@ -59,7 +59,9 @@ impl Source {
         let all_deploys = || deploys(handoff, &[Platform::Vercel, Platform::Render], watched);
         let (found, remedy) = match self {
             Self::Log(given) => return Ok(vec![Ok(given.read(handoff)?)]),
-            Self::Pipeline(project) => (jobs::failures(handoff, project.as_deref()), "run it in a GitHub or GitLab pipeline, with a token"),
+            Self::Pipeline(project) => {
+                (jobs::failures(handoff, project.as_deref()), "run it in a GitHub or GitLab pipeline, with a token")
+            }
             Self::Deploys => (all_deploys(), "set VERCEL_TOKEN or RENDER_API_KEY"),
             Self::Deploy(platform, project) => {
                 let remedy = if *platform == Platform::Vercel { "set VERCEL_TOKEN" } else { "set RENDER_API_KEY" };
@@ -105,7 +107,9 @@ fn deploys(handoff: &Handoff, platforms: &[Platform], wanted: &[String]) -> Opti
             }
         }
     }
-    let unknown = |name| Err(with_remedy(format!("no project is called {name}"), "check the name, the token's scope and `vercel-team`"));
+    let unknown = |name| {
+        Err(with_remedy(format!("no project is called {name}"), "check the name, the token's scope and `vercel-team`"))
+    };
     Some(joined(found, unseen.into_iter().map(unknown).collect()))
 }
 

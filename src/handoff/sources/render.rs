@@ -61,7 +61,10 @@ struct LogLine {
 
 impl Render {
     pub fn connect(settings: &HandoffSettings) -> Option<Self> {
-        Some(Self { url: settings.render_url.trim_end_matches('/').to_owned(), token: crate::ci::secret("RENDER_API_KEY")? })
+        Some(Self {
+            url: settings.render_url.trim_end_matches('/').to_owned(),
+            token: crate::ci::secret("RENDER_API_KEY")?,
+        })
     }
 
     fn get(&self, path: &str) -> Request {
@@ -83,12 +86,16 @@ impl Render {
     fn log(&self, service: &Project, deploy: &Deploy) -> Result<String> {
         let request = self.get("/logs").query("ownerId", service.owner_id.as_deref().unwrap_or_default());
         let request = request.query("resource", &service.id).query("type", "build").query("direction", "backward");
-        let whole = [deploy.started_at.or(deploy.created_at), deploy.finished_at.and_then(|end| end.checked_add(LOG_DELAY).ok())];
+        let whole = [
+            deploy.started_at.or(deploy.created_at),
+            deploy.finished_at.and_then(|end| end.checked_add(LOG_DELAY).ok()),
+        ];
         let mut count = 0;
         let page = |window: Option<&[Option<Timestamp>; 2]>| {
             let bounds = ["startTime", "endTime"].into_iter().zip(window.unwrap_or(&whole));
             let bounds = bounds.filter_map(|(name, time)| Some((name, (*time)?)));
-            let page: LogPage = bounds.fold(request.clone(), |request, (name, time)| request.query(name, time)).send()?.json()?;
+            let page: LogPage =
+                bounds.fold(request.clone(), |request, (name, time)| request.query(name, time)).send()?.json()?;
             let lines = page.logs.unwrap_or_default();
             count += lines.len();
             Ok((lines, (page.has_more && count < MAX_LOG_LINES).then_some([page.next_start_time, page.next_end_time])))
@@ -103,7 +110,9 @@ impl DeployPlatform for Render {
         let list = || -> Result<_> {
             let services: Vec<Value> = self.list("/services", "service", |_| false)?;
             // A pull request's preview is a service too, with a parent.
-            let is_live = |service: &&Value| service["serviceDetails"]["parentServer"].is_null() && service["suspended"] != "suspended";
+            let is_live = |service: &&Value| {
+                service["serviceDetails"]["parentServer"].is_null() && service["suspended"] != "suspended"
+            };
             Ok(services.iter().filter(is_live).map(Project::deserialize).try_collect()?)
         };
         list().context("cannot list Render's services")
@@ -112,7 +121,9 @@ impl DeployPlatform for Render {
     fn failure(&self, service: &Project, masker: &Masker) -> Result<Option<BuildFailure>> {
         let context = || format!("cannot check {} on Render", service.name);
         let counts = |deploy: &Deploy| deploy.status != "canceled";
-        let deploys = self.list(&format!("/services/{}/deploys", segment(&service.id)), "deploy", counts).with_context(context)?;
+        let deploys = self
+            .list(&format!("/services/{}/deploys", segment(&service.id)), "deploy", counts)
+            .with_context(context)?;
         let Some(newest) = deploys.into_iter().find(counts) else { return Ok(None) };
         let (log, only_reported) = match newest.status.as_str() {
             "build_failed" => (BuildLog::new(&self.log(service, &newest).with_context(context)?, masker), None),

@@ -47,9 +47,15 @@ impl Vercel {
     }
 
     /// Lists what the answers hold under `name`. `cursor` is the parameter that takes `pagination.next`.
-    fn list<T: serde::de::DeserializeOwned>(request: Request, name: &str, cursor: &str, is_enough: impl Fn(&T) -> bool) -> Result<Vec<T>> {
+    fn list<T: serde::de::DeserializeOwned>(
+        request: Request,
+        name: &str,
+        cursor: &str,
+        is_enough: impl Fn(&T) -> bool,
+    ) -> Result<Vec<T>> {
         let page = |next: Option<&String>| {
-            let answer: Value = next.into_iter().fold(request.clone(), |request, next| request.query(cursor, next)).send()?.json()?;
+            let answer: Value =
+                next.into_iter().fold(request.clone(), |request, next| request.query(cursor, next)).send()?.json()?;
             let next = match &answer["pagination"]["next"] {
                 Value::String(token) => Some(token.clone()),
                 other => other.as_number().map(ToString::to_string),
@@ -71,14 +77,20 @@ impl Vercel {
 
 impl DeployPlatform for Vercel {
     fn projects(&self) -> Result<Vec<Project>> {
-        Self::list(self.get("/v10/projects").query("limit", 100), "projects", "from", |_| false).context("cannot list Vercel's projects")
+        Self::list(self.get("/v10/projects").query("limit", 100), "projects", "from", |_| false)
+            .context("cannot list Vercel's projects")
     }
 
     fn failure(&self, project: &Project, masker: &Masker) -> Result<Option<BuildFailure>> {
         let context = || format!("cannot check {} on Vercel", project.name);
-        let request = self.get("/v7/deployments").query("projectId", &project.id).query("target", "production").query("limit", 20);
+        let request = self
+            .get("/v7/deployments")
+            .query("projectId", &project.id)
+            .query("target", "production")
+            .query("limit", 20);
         let deployments = Self::list(request, "deployments", "until", Deployment::counts).with_context(context)?;
-        let Some(newest) = deployments.into_iter().find(Deployment::counts).filter(|newest| newest.state() == "ERROR") else {
+        let Some(newest) = deployments.into_iter().find(Deployment::counts).filter(|newest| newest.state() == "ERROR")
+        else {
             return Ok(None);
         };
         let log = BuildLog::new(&self.log(&newest).with_context(context)?, masker);
@@ -104,12 +116,16 @@ impl Deployment {
 
     /// A value that `meta` names after the forge, such as `githubCommitSha`.
     fn git(&self, name: &str) -> Option<String> {
-        ["github", "gitlab", "bitbucket"].iter().find_map(|forge| self.meta[format!("{forge}{name}")].as_str()).map(str::to_owned)
+        ["github", "gitlab", "bitbucket"]
+            .iter()
+            .find_map(|forge| self.meta[format!("{forge}{name}")].as_str())
+            .map(str::to_owned)
     }
 
     fn repository(&self) -> Option<String> {
         let meta = |name: &str| self.meta[name].as_str();
-        let page = |host: &str, owner: &str, name: &str| Some(format!("https://{host}/{}/{}", meta(owner)?, meta(name)?));
+        let page =
+            |host: &str, owner: &str, name: &str| Some(format!("https://{host}/{}/{}", meta(owner)?, meta(name)?));
         page("github.com", "githubOrg", "githubRepo")
             .or_else(|| page("github.com", "githubCommitOrg", "githubCommitRepo"))
             .or_else(|| page("bitbucket.org", "bitbucketRepoOwner", "bitbucketRepoSlug"))
