@@ -44,7 +44,11 @@ impl Evaluator<'_> {
             },
             Kind::Property => self.destructured(&parent, env),
             Kind::ArrayPattern => {
-                let index = pattern.index().to_string();
+                // A skipped element, as in `[, second]`, leaves only its comma.
+                let before = &parent.module.text[parent.span().start..pattern.span().start];
+                let inner: usize =
+                    parent.children().take(pattern.index()).map(|it| it.source().matches(',').count()).sum();
+                let index = (before.matches(',').count() - inner).to_string();
                 self.bound(&parent, env).iter().flat_map(|list| self.member(list, &index)).collect()
             }
             _ => Value::unknown(),

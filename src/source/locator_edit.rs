@@ -62,7 +62,15 @@ impl Comparison<'_> {
             calls.iter().any(|call| call.method() != "filter" || call.child(1).is_some_and(|it| it.is(Kind::Object)))
         };
         if is_locator(&old_calls) || is_locator(&new_calls) {
-            differences.push((old_base.span().end..old.span().end, new_base.span().end..new.span().end));
+            // A comment that stood before a dropped call now stands before the action.
+            let end = |chain: &Node| {
+                chain
+                    .parent_if(Kind::Member)
+                    .and_then(|it| it.child(1))
+                    .map_or(0, |it| it.span().start)
+                    .max(chain.span().end)
+            };
+            differences.push((old_base.span().end..end(old), new_base.span().end..end(new)));
             return new_calls.iter().flat_map(Node::arguments).all(|argument| is_inert(&argument, old))
                 && self.compare(&old_base, &new_base, differences);
         }

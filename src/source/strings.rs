@@ -141,10 +141,10 @@ pub fn require_used(carriers: &[Carrier], used: &[Node]) -> Result<(), Unresolve
     carriers.iter().find(|carrier| carrier.is_required && !is_used(carrier)).map_or(Ok(()), |lost| Err(lost.lost()))
 }
 
-/// The quote that the strings in `node` use, or else most of those in its file.
+/// The quote of the last string in `node`, or else of most of those in its file.
 pub fn quote_near(node: &Node) -> char {
     let quote = |string: Node| string.source().chars().next();
-    let own = node.subtree().filter(|inner| inner.is(Kind::String)).find_map(quote);
+    let own = node.subtree().filter(|inner| inner.is(Kind::String)).filter_map(quote).last();
     own.unwrap_or_else(|| {
         let counts = node.module.all(Kind::String).filter_map(quote).counts();
         if counts.get(&'"') > counts.get(&'\'') { '"' } else { '\'' }
