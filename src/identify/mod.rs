@@ -1,1 +1,64 @@
-//! Which element a broken locator meant, if any.
+//! Which element a broken locator meant, if any, and how to find it now.
+//!
+//! Each kind of evidence ranks the parts of the failing page: a baseline, the application's diff, or the locator's
+//! own words. [`repair`] then writes locators for the chosen element.
+
+mod baselines;
+mod by_baseline;
+mod by_diff;
+mod by_words;
+mod chain;
+mod clues;
+mod descriptors;
+mod lexicon;
+mod likeness;
+mod naming;
+mod neighbourhood;
+mod outline;
+mod parts;
+mod words;
+
+pub use baselines::{Baselines, CallSite, Recalled, Sighting};
+pub use by_baseline::Comparison;
+pub use by_diff::{ChangedLines, Rename};
+pub use by_words::{by_words, scope_fit};
+pub use chain::{LinkRepair, Wanted, links, repair, spliced, texts_of};
+pub use naming::{TextUse, locator_for};
+pub use outline::{Node, Outline, Redactor};
+pub use parts::{Need, Parts};
+pub use words::{contradicts, is_about_signing_in, numbers_differ, only_adds_words};
+
+use crate::locator::Locator;
+use crate::page::Page;
+
+/// An element of the failing page that might be the meant one.
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    /// A position in the failing page's [`Outline`].
+    pub node: usize,
+    /// Confidence, 0 to 100.
+    pub score: u8,
+    /// What speaks for or against it, a sentence each.
+    pub facts: Vec<String>,
+}
+
+/// A recorded page, ready both for locators and for comparison.
+pub struct View {
+    pub page: Page,
+    pub parts: Parts,
+}
+
+impl View {
+    pub fn new(page: Page, redactor: &Redactor) -> Self {
+        Self { parts: Parts::new(Outline::of(&page, redactor)), page }
+    }
+
+    pub fn outline(&self) -> &Outline {
+        &self.parts.outline
+    }
+
+    /// The nodes that a locator finds; `None` where it cannot be evaluated on this page.
+    pub fn find(&self, locator: &Locator) -> Option<Vec<usize>> {
+        self.outline().find(&self.page, locator)
+    }
+}

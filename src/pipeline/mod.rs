@@ -1,5 +1,9 @@
 //! Runs the stages in order and passes values between them.
 
+mod baselines;
+mod evidence;
+mod healing;
+
 pub mod builds;
 pub mod collect;
 pub mod history;
@@ -9,13 +13,15 @@ pub mod revising;
 
 use anyhow::Result;
 
+use self::evidence::Evidence;
 use crate::ci::Ci;
 use crate::config::Settings;
 use crate::diagnostic::Progress;
-use crate::model::{Findings, Observation, Symptom, Workspace};
+use crate::git::Checkout;
+use crate::model::{Findings, Issue, Run, Workspace};
 use crate::state::Store;
 use crate::text::Masker;
-use crate::{diagnose, ingest};
+use crate::{ingest, verify};
 
 /// What every stage may need.
 pub struct Context {
@@ -38,10 +44,17 @@ pub enum Depth {
 
 /// Takes the reports through every stage up to the context's depth.
 pub fn execute(context: &mut Context) -> Result<Findings> {
+    let restored = if context.depth > Depth::Report { verify::recover(&context.workspace)? } else { Vec::new() };
     let mut findings = match collect::shard_results(context)? {
-        Some(findings) => findings,
+        Some(mut findings) => {
+            baselines::store_lessons(context, &mut findings);
+            findings
+        }
         None => examine(context)?,
     };
+    findings
+        .notes
+        .extend(restored.iter().map(|file| format!("A killed run had left `{file}` edited. It was restored.")));
     history::record(context, &mut findings);
     builds::add_failed_builds(context, &mut findings);
     if context.depth == Depth::Publish {
@@ -53,17 +66,21 @@ pub fn execute(context: &mut Context) -> Result<Findings> {
 fn examine(context: &mut Context) -> Result<Findings> {
     let input = &context.settings.input;
     let run = ingest::read(&input.reports, input.shards, &context.workspace)?;
-    let issues = diagnose_reports(context, &run);
-    Ok(Findings { run, issues, commit: context.ci.commit.clone(), ..Findings::default() })
+    let commit = context.ci.commit.clone().or_else(|| Checkout::open(&context.workspace).ok()?.head());
+    let mut findings = Findings { run, commit, ..Findings::default() };
+    let mut evidence = Evidence::gather(context, &findings.run);
+    baselines::keep(context, &evidence.learnt, &mut findings);
+    findings.notes.append(&mut evidence.notes);
+    if context.depth > Depth::Report && context.settings.healing.autofix && !context.ci.untrusted_code {
+        healing::heal(context, &mut evidence, &mut findings)?;
+    } else {
+        findings.issues = evidence.diagnose(&findings.run);
+    }
+    evidence.passwords().for_each(|password| context.masker.add(password));
+    Ok(findings)
 }
 
 /// Diagnoses a run without running any test code.
-fn diagnose_reports(_context: &Context, run: &crate::model::Run) -> Vec<crate::model::Issue> {
-    let observe = |(test, result): (usize, &crate::model::TestResult)| {
-        let attempt = result.attempts.iter().rposition(|attempt| attempt.status.is_failure())?;
-        let symptom = Symptom::of(&result.attempts[attempt]);
-        Some(Observation { test, attempt, symptom, signals: Vec::new(), url: None, element: None, reworded_in: None })
-    };
-    let observations: Vec<_> = run.tests.iter().enumerate().filter_map(observe).collect();
-    diagnose::diagnose(run, &observations, None)
+fn diagnose_reports(context: &Context, run: &Run) -> Vec<Issue> {
+    Evidence::gather(context, run).diagnose(run)
 }

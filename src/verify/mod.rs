@@ -1,1 +1,13 @@
-//! Applies edits, re-runs the tests, and keeps or restores.
+//! Applies edits, re-runs the tests, and keeps only what is proven.
+
+mod judging;
+mod replay;
+mod rerun;
+mod rounds;
+mod settling;
+mod tree;
+
+pub use replay::replay;
+pub use rerun::{Rerun, Verifier, selection_of};
+pub use rounds::Healer;
+pub use tree::{Overlay, recover, write_files};

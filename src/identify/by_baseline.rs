@@ -1,0 +1,287 @@
+//! Finds the element of a passing run on the failing page.
+//!
+//! The best match is not enough, because a deleted element has a best match too. So the old element competes for each
+//! candidate with the other elements of the old page, and every element may have no match at all. The score is the
+//! probability that comes out of that competition.
+
+use std::cell::RefCell;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::Candidate;
+use super::likeness::{Likeness, Pages};
+use super::neighbourhood::{Layout, Neighbourhoods};
+use super::parts::{KeySort, Kind, Need, Parts};
+use super::words::{contradicts, shared_words};
+
+/// The log-odds, before any evidence, that a given pair is one element.
+const PRIOR: f32 = -4.2;
+/// What the application's diff adds for the element that it renames the old one to.
+const RENAMED_IN_DIFF: f32 = 5.0;
+/// How many matches of a part take part in the competition.
+const CONTENDERS: usize = 5;
+/// A feature that more parts have than this does not lead to candidates.
+const COMMON_FEATURE: usize = 40;
+/// The most that a candidate scores when only its place speaks for it.
+const PLACE_ALONE: u8 = 55;
+
+#[derive(Clone, Copy)]
+struct Evidence {
+    likeness: Likeness,
+    place: Option<f32>,
+    content: Option<f32>,
+    row: Option<f32>,
+}
+
+impl Evidence {
+    fn content_odds(&self) -> f32 {
+        self.content.map_or(0.0, |share| -1.5 + 7.5 * share)
+    }
+
+    fn row_odds(&self) -> f32 {
+        self.row.map_or(0.0, |share| if share < 0.4 { -7.0 + 17.5 * share } else { 3.0 * (share - 0.4) })
+    }
+
+    fn odds(&self) -> f32 {
+        let place = self.place.map_or(1.0, |share| -1.2 + 4.8 * share);
+        PRIOR + self.likeness.total() + place + self.content_odds() + self.row_odds()
+    }
+
+    fn has_moved(&self) -> bool {
+        self.place.is_some_and(|share| share < 0.35)
+    }
+
+    /// Whether anything but its place says that this is the same element.
+    fn has_identity(&self) -> bool {
+        let Likeness { wording, identifiers, .. } = self.likeness;
+        let own_row = self.row.map_or(0.0, |share| 2.0 * share);
+        wording.max(0.0) + identifiers + self.content_odds().max(0.0) + own_row >= 1.0
+    }
+}
+
+/// A page of a passing run, set against the failing page.
+pub struct Comparison<'a> {
+    pages: Pages<'a>,
+    neighbourhoods: Neighbourhoods<'a>,
+    evidence: RefCell<FxHashMap<(usize, usize), Evidence>>,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(old: &'a Parts, new: &'a Parts) -> Self {
+        let pages = Pages { old, new };
+        Self { pages, neighbourhoods: Neighbourhoods::new(pages), evidence: RefCell::default() }
+    }
+
+    /// The share of the old page's texts that the new page still shows; `None` where it had too few to say.
+    pub fn surviving_text(&self) -> Option<f32> {
+        let shown = self.pages.old.parts.iter().filter(|part| !part.hidden && part.kind != Kind::Container);
+        let texts = shown.filter_map(|part| part.phrases.first()).map(|phrase| phrase.hash).unique().collect_vec();
+        let surviving = texts.iter().filter(|hash| !self.pages.new.having(!**hash).is_empty()).count();
+        (texts.len() >= 6).then(|| surviving as f32 / texts.len() as f32)
+    }
+
+    /// The candidates for the old page's `node`, best first. `renamed` is the node that the diff points to.
+    pub fn rank(&self, node: usize, need: Need, renamed: Option<usize>) -> Vec<Candidate> {
+        let Pages { old, new } = self.pages;
+        let target = old.part_of(node);
+        let renamed = renamed.map(|node| new.part_of(node));
+        let odds = |was: usize, now: usize| {
+            let bonus = if was == target && Some(now) == renamed { RENAMED_IN_DIFF } else { 0.0 };
+            self.evidence(was, now).odds() + bonus
+        };
+        let (old_layout, new_layout) = (&self.neighbourhoods.old, &self.neighbourhoods.new);
+        let matches_of = |was: usize| {
+            let related = related(old, was, new, old_layout, new_layout).into_iter().chain(renamed).unique();
+            let fitting = related.filter(|&now| was != target || new.fits(new.parts[now].main, need));
+            best(fitting, |now| odds(was, now))
+        };
+        let candidates = matches_of(target);
+        let rivals_for =
+            |now: usize| best(related(new, now, old, new_layout, old_layout).into_iter(), |was| odds(was, now));
+        let rivals = candidates.iter().flat_map(|&now| rivals_for(now));
+        let rows = [target].into_iter().chain(rivals).unique().collect_vec();
+        let columns =
+            candidates.iter().copied().chain(rows[1..].iter().flat_map(|&was| matches_of(was))).unique().collect_vec();
+        let weight = |was: usize, now: usize| f64::from(odds(was, now)).exp();
+        let weights = rows.iter().map(|&was| columns.iter().map(|&now| weight(was, now)).collect_vec()).collect_vec();
+        let chances = match_chances(&weights);
+
+        let describe = |(column, &now): (usize, &usize)| {
+            // A caption and the control around it are the same thing to click, so they do not split the vote.
+            let is_same_click =
+                |other: usize| need == Need::Click && self.click_lands_on(other) == self.click_lands_on(now);
+            let outweighed = |other: usize| chances[0][other] < chances[0][column] && is_same_click(candidates[other]);
+            let chance = chances[0][column]
+                + (0..candidates.len()).filter(|&other| outweighed(other)).map(|other| chances[0][other]).sum::<f64>();
+            let rival = (1..rows.len()).find(|&row| chances[row][column] > 0.5).map(|row| rows[row]);
+            self.candidate(node, now, need, (100.0 * chance).min(99.0) as u8, rival, Some(now) == renamed)
+        };
+        candidates
+            .iter()
+            .enumerate()
+            .map(describe)
+            .sorted_by_key(|candidate| std::cmp::Reverse(candidate.score))
+            .collect()
+    }
+
+    /// The node of the old page that this node of the new page clearly is.
+    pub fn former_self(&self, node: usize) -> Option<usize> {
+        let backwards = Comparison::new(self.pages.new, self.pages.old).rank(node, Need::Look, None);
+        backwards.first().filter(|best| best.score >= 80).map(|best| best.node)
+    }
+
+    /// The evidence, in log-odds, that two nodes are one element, leaving rivals aside.
+    pub fn odds(&self, old: usize, new: usize) -> f32 {
+        self.evidence(self.pages.old.part_of(old), self.pages.new.part_of(new)).odds()
+    }
+
+    /// Whether a user would see no difference: the same wording and role in the same place.
+    pub fn look_the_same(&self, old: usize, new: usize) -> bool {
+        let (was, now) = (self.pages.old.part_of(old), self.pages.new.part_of(new));
+        let seen = |page: &Parts, part: usize| {
+            let main = page.parts[part].main;
+            (page.outline.nodes[main].role.clone(), page.outline.wording(main))
+        };
+        seen(self.pages.old, was) == seen(self.pages.new, now) && !self.evidence(was, now).has_moved()
+    }
+
+    /// The member of the new part that is most like the old node.
+    pub fn like_member(&self, old: usize, new: usize) -> usize {
+        let was = &self.pages.old.outline.nodes[old];
+        let was_main = self.pages.old.parts[self.pages.old.part_of(old)].main == old;
+        let resemblance = |(order, member): &(usize, usize)| {
+            let now = &self.pages.new.outline.nodes[*member];
+            let names = ["testid", "id", "class"].map(|name| shared_words(was.attribute(name), now.attribute(name)));
+            let is_main = 3 * usize::from(was_main && *order == 0);
+            (2 * names.iter().sum::<usize>() + usize::from(was.tag == now.tag) + is_main, std::cmp::Reverse(*order))
+        };
+        self.pages.new.members_with(new).enumerate().max_by_key(resemblance).map_or(new, |(_, member)| member)
+    }
+
+    fn evidence(&self, old: usize, new: usize) -> Evidence {
+        *self.evidence.borrow_mut().entry((old, new)).or_insert_with(|| {
+            let likeness = self.pages.likeness(&self.pages.old.parts[old], &self.pages.new.parts[new]);
+            let is_hopeless = likeness.total() < -3.5;
+            Evidence {
+                likeness,
+                place: if is_hopeless { Some(0.0) } else { self.neighbourhoods.same_place(old, new) },
+                content: self.neighbourhoods.same_content(old, new),
+                row: if is_hopeless { None } else { self.neighbourhoods.same_row(old, new) },
+            }
+        })
+    }
+
+    /// The control that a click on this part of the new page activates, or else the part itself.
+    fn click_lands_on(&self, part: usize) -> usize {
+        let new = self.pages.new;
+        let mut enclosing = new.outline.lineage(new.parts[part].main).map(|node| new.part_of(node));
+        enclosing.find(|&other| new.parts[other].kind.is_control()).unwrap_or(part)
+    }
+
+    fn candidate(
+        &self,
+        node: usize,
+        now: usize,
+        need: Need,
+        chance: u8,
+        rival: Option<usize>,
+        is_renamed: bool,
+    ) -> Candidate {
+        let Pages { old, new } = self.pages;
+        let evidence = self.evidence(old.part_of(node), now);
+        let main = new.parts[now].main;
+        let chosen =
+            if need != Need::Look && new.parts[now].kind.is_control() { main } else { self.like_member(node, main) };
+        let (mut score, mut facts) = (chance, Vec::new());
+        let was_main = old.parts[old.part_of(node)].main;
+        if evidence.likeness.is_contradicted
+            || (evidence.likeness.similarity != Some(1.0)
+                && contradicts(&old.outline.wording(was_main), &new.outline.wording(main)))
+        {
+            score = 0;
+            facts.push(format!("{} does not mean the same.", capitalised(&new.outline.phrase(main))));
+        } else if let Some(rival) = rival {
+            let (found, other) = (new.outline.phrase(main), old.outline.phrase(old.parts[rival].main));
+            facts.push(format!("The nearest match, {found}, was already there as another element, {other}."));
+        } else if evidence.row_odds() < -2.0 {
+            facts.push(format!("The nearest match, {}, belongs to another row.", new.outline.phrase(main)));
+        } else if !evidence.has_identity() && !is_renamed {
+            score = score.min(PLACE_ALONE);
+            facts.push(format!("Nothing but its place links it to {}.", new.outline.phrase(main)));
+        } else {
+            facts.push(format!("{} has {}.", capitalised(&new.outline.phrase(main)), agreements(&evidence).join(", ")));
+        }
+        Candidate { node: chosen, score, facts }
+    }
+}
+
+fn agreements(evidence: &Evidence) -> Vec<&'static str> {
+    let Likeness { similarity, shared_key, identifiers, .. } = evidence.likeness;
+    let wording = similarity.map(|similarity| match similarity {
+        1.0 => "the same wording",
+        0.5.. => "similar wording",
+        _ => "other wording",
+    });
+    let identifier = match shared_key {
+        Some(KeySort::TestId) => Some("the same test id"),
+        Some(KeySort::Id) => Some("the same id"),
+        Some(KeySort::FieldName) => Some("the same field name"),
+        Some(KeySort::Address) => Some("the same destination"),
+        Some(KeySort::Submit) => Some("the same job of submitting the form"),
+        Some(KeySort::Picture) => Some("the same picture"),
+        Some(KeySort::Data) => Some("the same data attribute"),
+        Some(KeySort::Class) => Some("the same class"),
+        None => (identifiers >= 1.5).then_some("the same words in its identifiers"),
+    };
+    let content = evidence.content.filter(|share| *share > 0.5).map(|_| "the same content");
+    let row = evidence.row.filter(|share| *share > 0.5).map(|_| "the same row");
+    let place = if evidence.has_moved() { "other neighbours" } else { "the same neighbours" };
+    [wording, identifier, content, row, Some(place)].into_iter().flatten().collect()
+}
+
+fn capitalised(phrase: &str) -> String {
+    phrase.replacen("the", "The", 1)
+}
+
+/// The parts of `other` that share something rare with `part`, or stand where it stands.
+fn related(page: &Parts, part: usize, other: &Parts, layout: &Layout, other_layout: &Layout) -> Vec<usize> {
+    let sharing =
+        page.parts[part].features().map(|feature| other.having(feature)).filter(|parts| parts.len() <= COMMON_FEATURE);
+    sharing.flatten().copied().chain(layout.counterparts(part, other_layout)).sorted_unstable().dedup().collect()
+}
+
+fn best(parts: impl Iterator<Item = usize>, odds: impl Fn(usize) -> f32) -> Vec<usize> {
+    let weighed = parts.map(|part| (odds(part), part)).filter(|(odds, _)| *odds > -5.0);
+    weighed.k_smallest_by(CONTENDERS, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1))).map(|(_, part)| part).collect()
+}
+
+/// The probability of each pairing, where each row and column has at most one partner and having none weighs 1.
+/// This is loopy belief propagation, as used for data association in tracking.
+fn match_chances(weights: &[Vec<f64>]) -> Vec<Vec<f64>> {
+    let mut free = weights.iter().map(|row| vec![1.0; row.len()]).collect_vec();
+    let shares = |free: &[Vec<f64>]| {
+        let weigh = |(row, free): (&Vec<f64>, &Vec<f64>)| {
+            row.iter().zip(free).map(|(weight, free)| weight * free).collect_vec()
+        };
+        weights.iter().zip(free).map(weigh).collect_vec()
+    };
+    for _ in 0..60 {
+        let claim = |(row, shares): (&Vec<f64>, Vec<f64>)| {
+            let total: f64 = shares.iter().sum();
+            row.iter().zip(shares).map(|(weight, share)| weight / (1.0 + total - share)).collect_vec()
+        };
+        let claims = weights.iter().zip(shares(&free)).map(claim).collect_vec();
+        for column in 0..weights[0].len() {
+            let total: f64 = claims.iter().map(|row| row[column]).sum();
+            for (free, claims) in free.iter_mut().zip(&claims) {
+                free[column] = 1.0 / (1.0 + total - claims[column]);
+            }
+        }
+    }
+    let normalise = |row: Vec<f64>| {
+        let total = 1.0 + row.iter().sum::<f64>();
+        row.into_iter().map(|share| share / total).collect()
+    };
+    shares(&free).into_iter().map(normalise).collect()
+}

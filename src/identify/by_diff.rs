@@ -1,0 +1,172 @@
+//! Finds the very rename in the application's diff.
+
+use itertools::Itertools;
+use similar::{Algorithm, DiffOp, capture_diff_slices};
+
+use super::clues::Clues;
+use super::words::{contradicts, numbers_differ, shared_words};
+use super::{Candidate, Need, View, links};
+use crate::locator::{Filter, Locator, Step, TextMatch};
+
+/// Longer lines are minified bundles.
+const MAX_LINE: usize = 1000;
+const MAX_HUNK_LINES: usize = 400;
+
+/// What the application's source lost and gained since the tests last passed.
+#[derive(Default)]
+pub struct ChangedLines {
+    hunks: Vec<Hunk>,
+}
+
+struct Hunk {
+    file: String,
+    removed: Vec<String>,
+    added: Vec<String>,
+    context: Vec<String>,
+}
+
+/// One string that the diff turns into another.
+struct Rewording<'a> {
+    file: &'a str,
+    old: &'a str,
+    new: &'a str,
+}
+
+/// The locator as the diff would have it, and the element that it then finds.
+pub struct Rename {
+    pub locator: Locator,
+    pub candidate: Candidate,
+}
+
+/// The strings, captions and names of a line of any language: what stands between quotes, brackets and tags.
+fn fields(line: &str) -> Vec<&str> {
+    line.split(['<', '>', '"', '\'', '`', '{', '}', '='])
+        .flat_map(|field| field.split(": "))
+        .map(str::trim)
+        .filter(|field| !field.is_empty())
+        .collect()
+}
+
+impl ChangedLines {
+    pub fn add(&mut self, file: &str, mut removed: Vec<String>, mut added: Vec<String>, context: Vec<String>) {
+        for lines in [&mut removed, &mut added] {
+            lines.retain(|line| line.len() <= MAX_LINE);
+            lines.truncate(MAX_HUNK_LINES);
+        }
+        self.hunks.push(Hunk { file: file.to_owned(), removed, added, context });
+    }
+
+    /// The file in which the diff turns the `expected` text into the `received` one. A changed number is not wording.
+    pub fn rewords(&self, expected: &str, received: &str) -> Option<&str> {
+        let explains = |change: &Rewording| {
+            received.contains(change.new) || received.contains(&expected.replace(change.old, change.new))
+        };
+        let is_part = |field: &str| field.contains(expected) || (field.len() > 3 && expected.contains(field));
+        let change = self.rewordings(is_part).find(explains).filter(|_| !expected.is_empty())?;
+        (!numbers_differ(expected, received)).then_some(change.file)
+    }
+
+    /// Applies the diff's renames to the locator, and answers what it then finds.
+    pub fn rename(&self, view: &View, locator: &Locator, need: Need) -> Option<Rename> {
+        let clues = links(locator).into_iter().map(|link| &locator.steps[link]).flat_map(|steps| {
+            let compounds = match &steps[0] {
+                Step::Css(selector) => super::clues::css_compounds(selector),
+                _ => Vec::new(),
+            };
+            compounds
+                .into_iter()
+                .map(|(_, compound)| Clues::of(&[Step::Css(compound.into())]))
+                .chain([Clues::of(steps)])
+        });
+        let strings =
+            clues.flat_map(|clues| clues.texts.into_iter().chain(clues.values)).filter(|text| text.len() > 1).unique();
+        let options = strings
+            .map(|old| self.renames_of(&old).take(4).collect_vec())
+            .filter(|options| !options.is_empty())
+            .collect_vec();
+        let singly = options.iter().flatten().map(|rename| vec![rename]);
+        singly.chain([options.iter().map(|renames| &renames[0]).collect_vec()]).find_map(|renames| {
+            let renamed = renames.iter().fold(locator.clone(), |locator, (_, old, new)| substituted(locator, old, new));
+            let node = view.find(&renamed).filter(|_| renamed != *locator)?.into_iter().exactly_one().ok()?;
+            let fact = |(file, old, new): &&(&str, String, String)| {
+                format!("The diff of `{file}` changes `{old}` to `{new}`.")
+            };
+            let candidate = Candidate { node, score: 90, facts: renames.iter().map(fact).collect() };
+            (!view.outline().nodes[node].hidden && view.parts.fits(node, need))
+                .then_some(Rename { locator: renamed, candidate })
+        })
+    }
+
+    /// What `text`, a whole string or one word of a class list or one part of a caption, has become.
+    fn renames_of(&self, text: &str) -> impl Iterator<Item = (&str, String, String)> {
+        let lower = text.to_lowercase();
+        let changes = self.rewordings(move |field| field.to_lowercase().contains(&lower));
+        changes.flat_map(move |Rewording { file, old, new }| {
+            let added = new.split_whitespace().filter(|word| !old.split_whitespace().contains(word)).exactly_one().ok();
+            let as_class = added.filter(|_| old != text && old.split_whitespace().contains(&text));
+            as_class.into_iter().chain([new]).map(move |new| (file, text.to_owned(), new.to_owned()))
+        })
+    }
+
+    fn rewordings(&self, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = Rewording<'_>> {
+        let mut found = Vec::new();
+        for hunk in &self.hunks {
+            for was in
+                hunk.removed.iter().map(|line| fields(line)).filter(|was| was.iter().any(|field| is_wanted(field)))
+            {
+                let pairs = hunk.added.iter().flat_map(|line| hunk.replaced_fields(&was, &fields(line)));
+                found.extend(pairs.filter(|(old, _)| is_wanted(old)).map(|(old, new)| Rewording {
+                    file: &hunk.file,
+                    old,
+                    new,
+                }));
+            }
+        }
+        found.into_iter()
+    }
+}
+
+impl Hunk {
+    /// The fields that `now` has in place of those of `was`, where the two are one line before and after.
+    fn replaced_fields<'a>(&self, was: &[&'a str], now: &[&'a str]) -> Vec<(&'a str, &'a str)> {
+        let changes = capture_diff_slices(Algorithm::Myers, was, now)
+            .into_iter()
+            .filter(|op| !matches!(op, DiffOp::Equal { .. }));
+        let changes = changes.map(|op| (&was[op.old_range()], &now[op.new_range()])).collect_vec();
+        let changed: usize = changes.iter().map(|(old, new)| old.len().max(new.len())).sum();
+        // A short line is one attribute or caption of an element whose other lines may have been replaced too.
+        let is_only_change = changed == 1 && (was.len() > 3 || self.removed.len() == 1);
+        let stood_there =
+            |field: &str| self.removed.iter().chain(&self.context).any(|line| fields(line).contains(&field));
+        let is_rewording = |(old, new): &(&str, &str)| {
+            let is_related = is_only_change || (shared_words(old, new) > 0 && 2 * changed <= was.len() + 1);
+            is_related && !stood_there(new) && !contradicts(old, new)
+        };
+        let replaced = changes.into_iter().filter(|(old, new)| old.len() == new.len());
+        replaced.flat_map(|(old, new)| old.iter().copied().zip(new.iter().copied())).filter(is_rewording).collect()
+    }
+}
+
+fn substituted(mut locator: Locator, old: &str, new: &str) -> Locator {
+    for step in &mut locator.steps {
+        match step {
+            Step::Css(text) | Step::XPath(text) | Step::Engine(text) => *text = text.replace(old, new),
+            Step::Role { name: Some(text), .. }
+            | Step::Text(text)
+            | Step::Label(text)
+            | Step::Placeholder(text)
+            | Step::AltText(text)
+            | Step::Title(text)
+            | Step::TestId(text)
+            | Step::Filter(Filter::HasText(text)) => {
+                if let TextMatch::Contains(text) | TextMatch::Exact(text) = text
+                    && text == old
+                {
+                    *text = new.to_owned();
+                }
+            }
+            _ => {}
+        }
+    }
+    locator
+}

@@ -1,0 +1,125 @@
+//! Repairs a chain of locators one link at a time, leaving the links that still work alone.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::View;
+use super::clues::Clues;
+use super::naming::{Naming, TextUse};
+use crate::locator::{Locator, Step};
+
+/// The links of a chain: each step that finds elements, with the filters and `nth` that follow it.
+pub fn links(locator: &Locator) -> Vec<Range<usize>> {
+    let mut links: Vec<Range<usize>> = Vec::new();
+    for (at, step) in locator.steps.iter().enumerate() {
+        match (step, links.last_mut()) {
+            (Step::EnterFrame, _) => {}
+            (Step::Filter(_) | Step::Nth(_) | Step::And(_) | Step::Or(_), Some(link)) => link.end = at + 1,
+            _ => links.push(at..at + 1),
+        }
+    }
+    links
+}
+
+/// The wording that some steps choose by.
+pub fn texts_of(steps: &[Step]) -> Vec<String> {
+    Clues::of(steps).texts
+}
+
+/// The locator with `steps` in place of a range of its own.
+pub fn spliced(locator: &Locator, range: &Range<usize>, steps: &[Step]) -> Locator {
+    Locator::new([&locator.steps[..range.start], steps, &locator.steps[range.end..]].concat())
+}
+
+/// Replacements for some steps of the old locator, best first.
+#[derive(Clone, Debug)]
+pub struct LinkRepair {
+    pub steps: Range<usize>,
+    pub options: Vec<Vec<Step>>,
+}
+
+/// The element that a chain should find.
+pub struct Wanted<'a> {
+    pub node: usize,
+    pub any_member: bool,
+    pub count: usize,
+    pub text_use: TextUse,
+    /// The chain as the application's diff would have it.
+    pub suggested: Option<&'a Locator>,
+    /// For the link with this number, how much a node is like the scope that it used to find, if at all.
+    pub scope_likeness: &'a dyn Fn(usize, usize) -> Option<f32>,
+}
+
+/// The repairs that make `locator` find the wanted element; `None` where a link cannot be written.
+pub fn repair(view: &View, locator: &Locator, wanted: &Wanted) -> Option<Vec<LinkRepair>> {
+    let all_links = links(locator);
+    let (mut working, mut done, mut repairs) = (Vec::new(), 0, Vec::new());
+    for (number, link) in all_links.iter().enumerate() {
+        working.extend_from_slice(&locator.steps[done..link.start]);
+        done = link.end;
+        let steps = &locator.steps[link.clone()];
+        let matches = view.find(&Locator::new([&working, steps].concat()));
+        let is_last = number + 1 == all_links.len();
+        let holds_it = |node: &usize| {
+            view.outline().subtree(*node).contains(&wanted.node) || view.parts.are_one_part(*node, wanted.node)
+        };
+        let still_works = match &matches {
+            Some(matches) if is_last => {
+                matches.len() == wanted.count && matches.iter().any(|node| view.parts.are_one_part(*node, wanted.node))
+            }
+            Some(matches) => matches.iter().any(holds_it),
+            // An ARIA tree cannot show what CSS finds. The re-run will.
+            None => !is_last,
+        };
+        if still_works {
+            working.extend(steps.iter().filter(|_| matches.is_some()).cloned());
+            continue;
+        }
+        let suggested = wanted.suggested.and_then(|locator| locator.steps.get(link.start));
+        let (old, refinements) = (steps.first(), &steps[1..]);
+        let Wanted { node, any_member, count, text_use, .. } = *wanted;
+        let naming = Naming { view, before: &working, old, refinements, suggested, node, any_member, count, text_use };
+        let repair = match matches {
+            _ if is_last => last_link(naming, link),
+            Some(matches) if !matches.is_empty() => return moved_out(naming, locator, link).map(|whole| vec![whole]),
+            _ => scope_link(naming, link, &|node| (wanted.scope_likeness)(number, node)),
+        }?;
+        working.extend(repair.options[0].iter().chain(&locator.steps[repair.steps.end..link.end]).cloned());
+        repairs.push(repair);
+    }
+    Some(repairs).filter(|repairs| !repairs.is_empty())
+}
+
+fn some_repair(steps: Range<usize>, options: Vec<Vec<Step>>) -> Option<LinkRepair> {
+    (!options.is_empty()).then_some(LinkRepair { steps, options })
+}
+
+fn last_link(naming: Naming, link: &Range<usize>) -> Option<LinkRepair> {
+    // Asserted text that stands in a filter is kept with the filter.
+    let is_text_in_filter = naming.text_use == TextUse::Keep && !texts_of(naming.refinements).is_empty();
+    let text_use = if is_text_in_filter { TextUse::Avoid } else { naming.text_use };
+    some_repair(link.start..link.start + 1, Naming { text_use, ..naming }.all()).or_else(|| {
+        let may_drop_filters = !naming.refinements.is_empty() && !is_text_in_filter;
+        some_repair(link.clone(), may_drop_filters.then(|| Naming { refinements: &[], ..naming }.all())?)
+    })
+}
+
+fn scope_link(naming: Naming, link: &Range<usize>, likeness: &dyn Fn(usize) -> Option<f32>) -> Option<LinkRepair> {
+    let ancestors = naming.view.outline().lineage(naming.node).skip(1).filter_map(|node| Some((likeness(node)?, node)));
+    ancestors.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(3).find_map(|(_, node)| {
+        let scope = Naming { node, any_member: false, count: 1, text_use: TextUse::Avoid, ..naming };
+        some_repair(link.start..link.start + 1, scope.all())
+    })
+}
+
+/// The scope is still there, but the element has left it. A scope that chooses by text or position says which
+/// element is meant, so it cannot be dropped.
+fn moved_out(naming: Naming, locator: &Locator, scope: &Range<usize>) -> Option<LinkRepair> {
+    let last = links(locator).pop()?;
+    let dropped = &locator.steps[scope.start..last.start];
+    let chooses = dropped.iter().any(|step| matches!(step, Step::Nth(_) | Step::Filter(_) | Step::EnterFrame))
+        || !texts_of(dropped).is_empty();
+    let whole = Naming { old: locator.steps.get(last.start), refinements: &[], suggested: None, ..naming };
+    some_repair(scope.start..last.end, (!chooses).then(|| whole.all())?)
+}

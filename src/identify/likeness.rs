@@ -1,0 +1,166 @@
+//! How much two parts have in common, apart from where they stand.
+//!
+//! Evidence is counted in natural log-odds, so independent signs add up. What is rare on both pages counts for more.
+
+use super::parts::{Key, KeySort, Kind, Part, Parts, Phrase};
+use super::words::{Sort, Word, differ_in, holds, words_contradict};
+
+/// Below this similarity, two texts are different texts.
+const UNRELATED_WORDING: f32 = 0.3;
+
+/// The evidence that a part of the old page and one of the new are the same, by source.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Likeness {
+    /// From 0 to 1, where both parts have wording.
+    pub similarity: Option<f32>,
+    pub wording: f32,
+    pub identifiers: f32,
+    /// The strongest identifier that both have.
+    pub shared_key: Option<KeySort>,
+    pub kind: f32,
+    /// Opposite meanings, other numbers, or another destination.
+    pub conflicts: f32,
+    pub is_contradicted: bool,
+}
+
+impl Likeness {
+    pub fn total(&self) -> f32 {
+        self.wording + self.identifiers + self.kind + self.conflicts
+    }
+}
+
+/// The two pages that are compared.
+#[derive(Clone, Copy)]
+pub struct Pages<'a> {
+    pub old: &'a Parts,
+    pub new: &'a Parts,
+}
+
+impl Pages<'_> {
+    /// 1 for a feature that one part has, falling as more parts share it.
+    fn rarity(&self, feature: u64) -> f32 {
+        let shown = |parts: &Parts| match parts.having(feature) {
+            few @ ([] | [_] | [_, _] | [_, _, _]) => few.iter().filter(|&&part| !parts.parts[part].hidden).count(),
+            many => many.len(),
+        };
+        1.0 / (shown(self.old).max(shown(self.new)).max(1) as f32).sqrt()
+    }
+
+    pub fn likeness(&self, old: &Part, new: &Part) -> Likeness {
+        let pairs = old.phrases.iter().flat_map(|was| new.phrases.iter().map(move |now| (was, now)));
+        let best = pairs.map(|(was, now)| (self.similarity(was, now), was, now)).max_by(|a, b| a.0.total_cmp(&b.0));
+        let similarity = best.map(|(similarity, ..)| similarity);
+        let is_unrelated = similarity.is_some_and(|similarity| similarity < UNRELATED_WORDING);
+        let wording = match similarity {
+            // A container's text is its children's, and their match is counted as its content.
+            Some(similarity) if old.kind == Kind::Container => -1.5 + 6.5 * similarity.powi(2),
+            Some(similarity) => -3.0 + 10.0 * similarity.powi(2),
+            None if old.phrases.is_empty() || old.kind == Kind::Container => 0.0,
+            None => -1.5,
+        };
+
+        let shared = old.keys.iter().filter(|key| new.keys.iter().any(|other| other.hash == key.hash));
+        let weighed = shared.map(|key| (self.key_weight(key, is_unrelated), key.sort));
+        let (strongest, sum) = weighed.fold(((0.0, None), 0.0), |(strongest, sum), (weight, sort)| {
+            (if weight > strongest.0 { (weight, Some(sort)) } else { strongest }, sum + weight)
+        });
+        // An element's identifiers repeat one another, so all but the best count for little.
+        let keys: f32 = strongest.0 + f32::min(0.3 * (sum - strongest.0), 2.0);
+        let marks = self.shared_marks(old, new);
+
+        let is_contradicted = words_contradict(&old.words, &new.words) && similarity != Some(1.0);
+        let mut conflicts = if is_contradicted { -14.0 } else { 0.0 };
+        if let Some((_, was, now)) = best.filter(|(similarity, ..)| *similarity < 1.0) {
+            let lost_number = was.words.iter().any(|word| word.sort == Sort::Number && !holds(&now.words, word));
+            conflicts -= if lost_number && old.kind != Kind::Container { 3.5 } else { 0.0 };
+            conflicts -= if differ_in(Sort::Qualifier, &was.words, &now.words) { 3.0 } else { 0.0 };
+        }
+        if similarity.is_none() && words_contradict(&old.marks, &new.marks) {
+            conflicts -= 2.0;
+        }
+        for (sort, penalty) in [(KeySort::Address, 1.5), (KeySort::FieldName, 1.5), (KeySort::TestId, 0.7)] {
+            let key = |part: &Part| part.keys.iter().find(|key| key.sort == sort).map(|key| key.hash);
+            if key(old).zip(key(new)).is_some_and(|(was, now)| was != now) {
+                conflicts -= penalty;
+            }
+        }
+
+        Likeness {
+            similarity,
+            wording,
+            identifiers: keys.max(marks) + 0.3 * keys.min(marks),
+            shared_key: strongest.1.filter(|_| strongest.0 >= 2.0),
+            kind: self.kind_agreement(old, new),
+            conflicts,
+            is_contradicted,
+        }
+    }
+
+    fn key_weight(&self, key: &Key, has_other_wording: bool) -> f32 {
+        let weight = match key.sort {
+            _ if key.is_numbered && has_other_wording => 1.0,
+            KeySort::TestId => 7.0,
+            KeySort::Id => 6.5,
+            KeySort::FieldName | KeySort::Address => 5.5,
+            KeySort::Submit | KeySort::Picture | KeySort::Data | KeySort::Class => 4.0,
+        };
+        weight * self.rarity(key.hash)
+    }
+
+    /// Words inside identifiers that the other part has too, in its identifiers or its wording.
+    fn shared_marks(&self, old: &Part, new: &Part) -> f32 {
+        let weight = |word: &Word| match word.sort {
+            Sort::Number => 0.3,
+            _ if word.is_telling() => 1.0,
+            _ => 0.15,
+        } * self.rarity(word.meaning);
+        let is_caption_of_both = |word: &Word| holds(&old.words, word) && holds(&new.words, word);
+        let crosses = |word: &Word, words: &[Word]| holds(words, word) && !is_caption_of_both(word);
+        let kept = old.marks.iter().filter(|mark| holds(&new.marks, mark) || crosses(mark, &new.words));
+        let moved = new.marks.iter().filter(|mark| !holds(&old.marks, mark) && crosses(mark, &old.words));
+        let shared: f32 = kept.chain(moved).map(weight).sum();
+        if shared == 0.0 {
+            return 0.0;
+        }
+        let all: f32 = old.marks.iter().chain(&new.marks).map(weight).sum();
+        5.5 * (1.0 - (-1.2 * shared).exp()) * (0.5 + 0.5 * f32::min(2.0 * shared / all, 1.0))
+    }
+
+    fn similarity(&self, old: &Phrase, new: &Phrase) -> f32 {
+        if old.hash == new.hash {
+            return 1.0;
+        }
+        let weight = |word: &Word| if word.is_telling() { 0.5 + 0.5 * self.rarity(word.meaning) } else { 0.15 };
+        let share = |of: &Phrase, within: &Phrase| {
+            let found: f32 = of.words.iter().filter(|word| holds(&within.words, word)).map(weight).sum();
+            if found == 0.0 { 0.0 } else { found / of.words.iter().map(weight).sum::<f32>() }
+        };
+        let (kept, known) = (share(old, new), share(new, old));
+        // Adding or dropping words keeps a meaning more often than swapping them does.
+        0.92 * (0.62 * kept.max(known) + 0.38 * kept.min(known))
+    }
+
+    fn kind_agreement(&self, old: &Part, new: &Part) -> f32 {
+        let (was, now) = (&self.old.outline.nodes[old.main], &self.new.outline.nodes[new.main]);
+        let kinds = match (old.kind, new.kind) {
+            (was, now) if was == now => 0.7,
+            (Kind::TextField, Kind::Select) | (Kind::Select, Kind::TextField) => -1.5,
+            (Kind::FileField, Kind::Button) => -1.0,
+            (was, now) if was.is_field() && now.is_field() => -6.0,
+            (was, now) if was.is_field() || now.is_field() => -3.5,
+            // A link that has become plain text no longer does anything.
+            (Kind::Button, _) => -3.0,
+            (Kind::Graphic, Kind::Text | Kind::Heading) | (Kind::Text | Kind::Heading, Kind::Graphic) => -2.0,
+            _ => -0.7,
+        };
+        let (old_type, new_type) = (was.attribute("type"), now.attribute("type"));
+        let types = match old.kind == Kind::TextField && !old_type.is_empty() && !new_type.is_empty() {
+            true if old_type == new_type => f32::from(old_type != "text"),
+            true if old_type == "password" || new_type == "password" => -4.0,
+            true => -0.7,
+            false => 0.0,
+        };
+        let visibility = if old.hidden == new.hidden { 0.0 } else { -2.5 };
+        kinds + types + visibility + if was.tag == now.tag { 0.5 } else { 0.0 }
+    }
+}

@@ -1,0 +1,147 @@
+//! The command line that runs chosen tests of the user's Playwright project.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::process::shell;
+use crate::diagnostic::with_remedy;
+use crate::model::PlaywrightSetup;
+
+/// Settings of the first run that would send a re-run's reports over the user's own.
+const REPORT_VARIABLES: &[&str] =
+    &["PW_TEST_REPORTER", "PLAYWRIGHT_JSON_OUTPUT_DIR", "PLAYWRIGHT_LAST_RUN_OUTPUT_FILE"];
+
+/// Which tests to run.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// Files, relative to the workspace root, each with a test's line or `None` for all its tests.
+    pub places: BTreeSet<(String, Option<u32>)>,
+    /// Where lines are not known, only tests with one of these titles.
+    pub titles: BTreeSet<String>,
+    /// None means all.
+    pub projects: BTreeSet<String>,
+    /// A shorter time limit for each test.
+    pub timeout_ms: Option<u32>,
+    /// Run each test this many times.
+    pub repeat: Option<u32>,
+}
+
+/// One Playwright configuration in a checkout.
+pub struct Playwright<'a> {
+    root: &'a Path,
+    setup: &'a PlaywrightSetup,
+    /// The package that the configuration belongs to, where a person would start Playwright.
+    directory: PathBuf,
+    verify_command: Option<&'a str>,
+}
+
+impl<'a> Playwright<'a> {
+    /// `fallback` is the folder to work in where the reports name no configuration.
+    pub fn new(root: &'a Path, fallback: &Path, setup: &'a PlaywrightSetup, verify_command: Option<&'a str>) -> Self {
+        let config = setup.config_file.as_ref().map(|file| root.join(file));
+        let folders = config.iter().flat_map(|config| config.ancestors().skip(1));
+        let package =
+            folders.take_while(|folder| folder.starts_with(root)).find(|folder| folder.join("package.json").is_file());
+        // The user wrote their command for the folder that they started testmend in.
+        let directory = package.filter(|_| verify_command.is_none()).unwrap_or(fallback).to_owned();
+        Self { root, setup, directory, verify_command }
+    }
+
+    /// Runs the selection with tracing on, leaving `report` and all other output in `scratch`.
+    pub fn command(&self, selection: &Selection, scratch: &Path, report: &Path) -> Result<Command> {
+        let mut command = self.program()?;
+        command.current_dir(&self.directory).args(self.selecting(selection));
+        // A configuration may shard or stop early by itself.
+        command.args(["--reporter=json", "--trace=on", "--retries=0", "--max-failures=0", "--shard=1/1"]);
+        command.arg("--output").arg(scratch);
+        command.args(selection.timeout_ms.map(|limit| format!("--timeout={limit}")));
+        command.args(self.is_at_least(1, 50).then_some("--update-snapshots=none"));
+        for name in REPORT_VARIABLES {
+            command.env_remove(name);
+        }
+        command.env("PLAYWRIGHT_JSON_OUTPUT_NAME", report).env("PLAYWRIGHT_JSON_OUTPUT_FILE", report);
+        // `npx` and `npm run` do this too, and a `webServer` command relies on it.
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let bins = self.directory.ancestors().map(|folder| folder.join("node_modules/.bin")).filter(|bin| bin.is_dir());
+        command.env("PATH", std::env::join_paths(bins.chain(std::env::split_paths(&inherited)))?);
+        Ok(command)
+    }
+
+    /// What a person would type in the workspace root to run the selection.
+    pub fn for_people(&self, selection: &Selection) -> String {
+        let quote = |word: &str| shlex::try_quote(word).map_or_else(|_| "''".to_owned(), |quoted| quoted.into_owned());
+        let folder =
+            self.directory.strip_prefix(self.root).ok().and_then(Path::to_str).filter(|folder| !folder.is_empty());
+        let change = folder.map(|folder| format!("cd {} && ", quote(folder))).unwrap_or_default();
+        let program = self.verify_command.map_or("npx playwright test".to_owned(), forwarding);
+        format!("{change}{program} {}", self.selecting(selection).iter().map(|word| quote(word)).join(" "))
+    }
+
+    fn program(&self) -> Result<Command> {
+        if let Some(line) = self.verify_command {
+            return Ok(shell(&forwarding(line)));
+        }
+        let nearest =
+            |name: &str| self.directory.ancestors().map(|folder| folder.join(name)).find(|path| path.is_file());
+        let launcher = if cfg!(windows) { "node_modules/.bin/playwright.cmd" } else { "node_modules/.bin/playwright" };
+        let mut command = match (nearest(launcher), nearest(".pnp.cjs")) {
+            (Some(launcher), _) => Command::new(launcher),
+            (None, Some(_)) => shell("yarn playwright"),
+            (None, None) => {
+                let remedy = "install the project's packages (such as with `npm ci`) and its browsers before this step, or set `verify-command`";
+                return Err(with_remedy("Playwright is not installed in this checkout", remedy));
+            }
+        };
+        command.arg("test");
+        Ok(command)
+    }
+
+    fn selecting(&self, selection: &Selection) -> Vec<String> {
+        let from_here = |file: &str| {
+            let path = self.root.join(file);
+            path.strip_prefix(&self.directory).map_or(file.to_owned(), |path| path.to_string_lossy().replace('\\', "/"))
+        };
+        let whole_files: BTreeSet<_> =
+            selection.places.iter().filter(|(_, line)| line.is_none()).map(|(file, _)| file).collect();
+        let places = selection.places.iter().filter(|(file, line)| line.is_none() || !whole_files.contains(file));
+        // Playwright reads each as a pattern. A dot that matches itself is left for the reader's sake.
+        let pattern = |file: &str| {
+            regex::escape(&from_here(file)).replace("\\.", ".").replace("\\-", "-").trim_start_matches('-').to_owned()
+        };
+        let places = places.map(|(file, line)| line.map_or(pattern(file), |line| format!("{}:{line}", pattern(file))));
+        let config = self.setup.config_file.as_deref().filter(|_| self.verify_command.is_none()).map(from_here);
+        let config =
+            config.filter(|file| !file.starts_with("playwright.config.")).map(|file| format!("--config={file}"));
+        let titles = selection.titles.iter().map(|title| crate::locator::escape_regex(title)).join("|");
+        let options = [
+            config,
+            (!titles.is_empty()).then(|| format!("--grep={titles}")),
+            selection.repeat.map(|times| format!("--repeat-each={times}")),
+        ];
+        places
+            .chain(options.into_iter().flatten())
+            .chain(selection.projects.iter().map(|project| format!("--project={project}")))
+            .collect()
+    }
+
+    fn is_at_least(&self, major: u32, minor: u32) -> bool {
+        let numbers = self
+            .setup
+            .version
+            .iter()
+            .flat_map(|version| version.split('.'))
+            .map_while(|number| number.parse::<u32>().ok());
+        numbers.take(2).collect_tuple().is_some_and(|version: (u32, u32)| version >= (major, minor))
+    }
+}
+
+/// npm keeps options for itself unless they come after `--`.
+fn forwarding(line: &str) -> String {
+    let last_command = line.rsplit(['&', ';']).next().unwrap_or(line);
+    let words = last_command.split_whitespace().collect_vec();
+    if words.contains(&"npm") && !words.contains(&"--") { format!("{} --", line.trim_end()) } else { line.to_owned() }
+}
