@@ -11,7 +11,9 @@ use serde::Serialize;
 use super::verdict::{self, Group, Verdict};
 use super::{Options, json, patch, reproduce};
 use crate::ci::Platform;
-use crate::model::{Category, FailureKind, Findings, Fix, FixKind, Issue, Location, TestIndex, Trend, Verification};
+use crate::model::{
+    Category, FailureKind, Findings, Fix, FixKind, Issue, Location, Shard, TestIndex, Trend, Verification,
+};
 use crate::text::{count, duration, escape, excerpt, shorten};
 
 const TITLE_BYTES: usize = 300;
@@ -246,7 +248,8 @@ impl<'a> Viewer<'a> {
         let first = issue.tests.first().map(|&test| self.test_name(test)).unwrap_or_default();
         IssueLine {
             id: issue.id.clone(),
-            title: self.title(&issue.title),
+            // The label says so already.
+            title: self.title(issue.title.strip_prefix("Flaky: ").unwrap_or(&issue.title)),
             category: issue.category,
             label: verdict::category_label(issue.category),
             status: self.sentence(&verdict::status_label(&issue.status)),
@@ -270,6 +273,9 @@ impl<'a> Viewer<'a> {
     pub fn issue(&self, issue: &Issue) -> IssueView {
         let first = issue.tests.first().map(|&test| &self.findings.run.tests[test]);
         let error = first.and_then(verdict::main_error).filter(|_| self.extent.lines > 0);
+        let error = error.map(|error| self.lines(verdict::error_text(error), self.extent.lines));
+        let mut facts = self.sentences(&issue.facts);
+        facts.retain(|fact| !error.as_ref().is_some_and(|error| error.contains(fact.as_str())));
         let candidates = issue.alternatives.iter().take(3).filter(|_| issue.fixes.is_empty());
         IssueView {
             line: self.line(issue, true),
@@ -279,11 +285,9 @@ impl<'a> Viewer<'a> {
                 .trend
                 .as_ref()
                 .map(|trend| self.sentence(&trend_in_words(trend, Group::of(issue, self.findings)))),
-            facts: self.sentences(&issue.facts),
+            facts,
             tests: self.test_names(&issue.tests),
-            error: error
-                .map(|error| self.lines(verdict::error_text(error), self.extent.lines))
-                .filter(|text| !text.is_empty()),
+            error: error.filter(|text| !text.is_empty()),
             command: first.and_then(reproduce::command).map(|command| self.command(&command)),
             candidates: candidates
                 .map(|other| self.title(&format!("`{}` (score {})", other.locator, other.score)))
@@ -326,8 +330,10 @@ impl<'a> Viewer<'a> {
         let shards = &self.findings.run.shards;
         let longest = shards.iter().map(|shard| shard.duration_ms).max().filter(|time| *time > 0 && shards.len() > 1);
         let Some(longest) = longest else { return Vec::new() };
-        let timing =
-            |shard: &crate::model::Shard| timing(self.title(&shard.name), shard.tests, shard.duration_ms, longest);
+        let mut folders = shards[0].name.rmatch_indices('/').map(|(at, _)| &shards[0].name[..=at]);
+        let shared = folders.find(|folder| shards.iter().all(|shard| shard.name.starts_with(folder)));
+        let name = |shard: &Shard| self.title(&shard.name[shared.map_or(0, str::len)..]);
+        let timing = |shard: &Shard| timing(name(shard), shard.tests, shard.duration_ms, longest);
         shards.iter().take(256).map(timing).collect()
     }
 

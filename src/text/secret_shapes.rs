@@ -70,6 +70,22 @@ const SHAPES: &[Shape] = &[
         pattern: r#"://(?:[^\s/:"'<>]*:([0-9]+|(?:[0-9]*[^0-9?#\s/"<>]|[?#])[^\s/"<>]*)|([\w-]{20,}))@"#,
     },
     Shape { hints: &["curl "], pattern: r#"curl [^\n]*?(?:-u|--user)[ =]["']?[^\s:]*:([^\s"']+)"# },
+    // Without a trace, a typed password shows in the source, in the call log, in the element, and in the ARIA tree.
+    Shape {
+        hints: &[".fill(", ".type(", "sequentially("],
+        pattern: r#"(?ix) (?: passw(?:or)?d [^\n;]{0,60}? \.(?:fill|type|pressSequentially)\(
+            | \.(?:fill|type)\( ["'] [^\n,]* passw(?:or)?d [^\n,]* ["'],\ * )
+            (?: "((?:[^"\\\n]|\\.)+)" | '((?:[^'\\\n]|\\.)+)' ) \ * (?:\)|,\ *\{)"#,
+    },
+    Shape {
+        hints: &[" fill(\"", "handle.type(\""],
+        pattern: r#"(?i)passw(?:or)?d.*\n(?:[ \t]*- locator resolved .*\n)?[ \t]*(?:- )?(?:fill|elementHandle\.type)\("(.+)"\)"#,
+    },
+    Shape {
+        hints: &["type=\"password\""],
+        pattern: r#"<input\b[^<>]*?(?:type="password"[^<>]*? value="([^"]+)"| value="([^"]+)"[^<>]*? type="password")"#,
+    },
+    Shape { hints: &["textbox \""], pattern: r#"(?i)textbox "[^"\n]*passw(?:or)?d[^"\n]*"(?: \[[^\]\n]*\])*: (.+)"# },
 ];
 
 /// The last word of a name that announces a secret.
@@ -218,7 +234,11 @@ fn named_values(text: &str) -> Vec<Range<usize>> {
         let start = text[..hint.start()].trim_end_matches(is_name_part).len();
         done = text.len() - text[hint.end()..].trim_start_matches(is_name_part).len();
         let name = &text[start..done];
-        if let Some(value) = value_after(text, start..done).filter(|_| is_secret_name(name)) {
+        let may_have_value = text[done..].starts_with([':', '=', ' ', '\t', '"', '\'', '\\']);
+        if may_have_value
+            && is_secret_name(name)
+            && let Some(value) = value_after(text, start..done)
+        {
             done = value.end;
             values.push(value);
         }
@@ -253,14 +273,18 @@ fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
         let has_value = !closes_label && inner[..length].contains(char::is_alphanumeric);
         return has_value.then(|| start + quote.len()..start + quote.len() + length);
     }
+    let past_name = rest.trim_start_matches(|letter: char| letter.is_ascii_alphabetic() || matches!(letter, '.' | '_'));
+    if !is_assignment && (past_name.starts_with(['(', '<', '{', '[']) || rest.starts_with("process.env")) {
+        // Source, such as `password = page.locator(`.
+        return None;
+    }
     let in_query = text[..text.len() - after.len() - name.len()].ends_with(['?', '&']);
     let ends_value =
         |letter: char| letter.is_whitespace() || matches!(letter, '"' | '\'' | '`') || (in_query && letter == '&');
     let value = rest[..rest.find(ends_value).unwrap_or(rest.len())].trim_end_matches([',', ';', ')', ']', '}', '.']);
-    // After a colon, prose and source are likelier than a secret: `token: expired`, `password = page.locator(`.
+    // After a colon, a plain word is likelier to be prose than a secret: `token: expired`.
     let is_header_or_variable = name.contains(['-', '_']) || !name.contains(|letter: char| letter.is_ascii_lowercase());
-    let is_code = value.contains(['(', '<', '{', '[']) || value.starts_with("process.env");
     let is_word = value.chars().all(|letter| letter.is_alphabetic() || letter == '.') && value.len() < 16;
-    let is_secret = is_assignment || (!is_code && value.len() >= 4 && (is_header_or_variable || !is_word));
+    let is_secret = is_assignment || (value.len() >= 4 && (is_header_or_variable || !is_word));
     (is_secret && !value.is_empty()).then(|| start..start + value.len())
 }

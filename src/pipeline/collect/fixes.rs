@@ -1,6 +1,6 @@
 //! Makes one consistent set of the shards' fixes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -39,18 +39,18 @@ pub fn keep_sound(context: &Context, findings: &mut Findings) -> Result<()> {
             .all(|test| dropped.iter().any(|(other, _)| other.tests.contains(test) && other.edits != fix.edits))
     });
 
-    let kept: HashSet<_> = fixes.iter().map(Fix::id).collect();
+    let is_proven = |fix: &Fix| fix.is_verified() && fix.kind == FixKind::Locator;
+    let kept: HashMap<_, _> = fixes.iter().map(|fix| (fix.id(), is_proven(fix))).collect();
     for issue in &mut findings.issues {
         let had_fixes = matches!(issue.status, Status::Verified | Status::Proposed);
         let ids = issue.fixes.iter().map(|id| renamed.get(id).unwrap_or(id));
-        issue.fixes = ids.filter(|id| kept.contains(*id)).unique().cloned().collect();
+        issue.fixes = ids.filter(|id| kept.contains_key(*id)).unique().cloned().collect();
         let lost = dropped.iter().find(|(fix, _)| fix.tests.iter().any(|test| issue.tests.contains(test)));
-        let mut own = fixes.iter().filter(|fix| issue.fixes.contains(&fix.id()));
         issue.status = match lost {
             _ if !had_fixes => continue,
             Some((_, reason)) => Status::NoFix { reason: format!("a shard's fix was dropped, because {reason}") },
             None if issue.fixes.is_empty() => Status::NoFix { reason: "the shard's fix cannot be used".to_owned() },
-            None if own.any(|fix| !fix.is_verified() || fix.kind == FixKind::Revision) => Status::Proposed,
+            None if issue.fixes.iter().any(|id| !kept[id]) => Status::Proposed,
             None => continue,
         };
     }

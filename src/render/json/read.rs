@@ -11,6 +11,9 @@ use serde::Deserialize;
 use super::schema::*;
 use crate::model::{self, Findings, TestIndex};
 
+/// Each is parsed, and compared with every other.
+const MAX_FIXES: usize = 1000;
+
 /// A shard's findings, whose gaps are only those that other shards cannot fill. `None` for a result that was written
 /// without what joining needs.
 pub fn read(bytes: &[u8]) -> Result<Option<Findings>> {
@@ -23,6 +26,7 @@ pub fn read(bytes: &[u8]) -> Result<Option<Findings>> {
     ensure!(version == VERSION, "it has version {version}, and this testmend reads version {VERSION}");
     let document: Document = serde_json::from_str(&text)?;
     let Some(handover) = document.handover else { return Ok(None) };
+    ensure!(document.fixes.len() <= MAX_FIXES, "it holds more than {MAX_FIXES} fixes");
     let handover: Handover = serde_json::from_str(handover.get())?;
 
     let (test_ids, tests): (Vec<Option<String>>, Vec<_>) = handover.suites.into_iter().flat_map(tests_of).unzip();

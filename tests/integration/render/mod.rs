@@ -1,6 +1,7 @@
 //! Every output: the summary, JSON, patch, HTML, annotations, logs and the webhook.
 
 mod destinations;
+mod html;
 mod markdown;
 mod patch;
 mod safety;

@@ -73,6 +73,17 @@ fn a_secret_is_known_by_what_stands_before_it() {
         (r#"{"password": "a \"b\" c", "n": 1}"#, r#"{"password": "***", "n": 1}"#),
         (r#""{\"clientSecret\":\"abc\"}""#, r#""{\"clientSecret\":\"***\"}""#),
         ("{ apiKey: 'abc' }", "{ apiKey: '***' }"),
+        ("password: Tr0ub(4dor", "password: ***"),
+        (
+            "> 4 | await page.getByLabel('Password').fill('it\\'s');",
+            "> 4 | await page.getByLabel('Password').fill('***');",
+        ),
+        ("await page.fill('#password', \"hunter2\");", "await page.fill('#password', \"***\");"),
+        (
+            "- locator resolved to <input value=\"old\" type=\"password\"/>\n  - fill(\"hunter2\")\n",
+            "- locator resolved to <input value=\"***\" type=\"password\"/>\n  - fill(\"***\")\n",
+        ),
+        ("- textbox \"Password\" [ref=e5]: hunter2", "- textbox \"Password\" [ref=e5]: ***"),
         ("password: hunter2", "password: ***"),
         ("postgres://app:p@ss:w0rd@db/shop", "postgres://app:***@db/shop"),
         ("redis://:hunter2@cache", "redis://:***@cache"),
@@ -98,6 +109,8 @@ fn the_everyday_text_of_tests_is_left_alone() {
         "const password = page.getByLabel('Password');",
         "this.password_field = page.locator('#password');",
         "readonly password: Locator;",
+        "await passwordPage.fill('#email', 'ada');",
+        "waiting for getByLabel('Email')\n  - fill(\"ada\")",
         "SyntaxError: Unexpected token: '}'",
         "Invalid token: expired",
         "rejects a wrong password: shows an error",
@@ -164,6 +177,15 @@ fn a_weak_password_does_not_eat_other_words() {
         masker.mask(r#"password.spec.ts: fill("password"), fill('x'), pin 1234, port 41234, x"#),
         r#"password.spec.ts: fill("***"), fill('***'), pin ***, port 41234, x"#
     );
+}
+
+#[test]
+fn masking_takes_linear_time() {
+    // A scan that started again at each name would need minutes for these.
+    for piece in ["key=", "token:a(", "token", "://a:", "curl ", "password.", "eyJ", "authorization "] {
+        let text = piece.repeat(200_000 / piece.len());
+        assert_eq!(Masker::default().mask(&format!("{text}\nTOKEN=abc")).lines().last(), Some("TOKEN=***"));
+    }
 }
 
 proptest! {
