@@ -3,12 +3,14 @@
 pub mod http;
 
 mod api;
+mod artifacts;
 mod bitbucket;
 mod github;
 mod gitlab;
 mod interface;
 mod links;
 
+pub use artifacts::download_artifacts;
 pub use interface::*;
 pub use links::compare_url;
 

@@ -7,7 +7,7 @@ use std::path::{Component, Path};
 use anyhow::{Context, Result, ensure};
 use git2::{Commit, DiffOptions, FileMode, IndexEntryExtendedFlag, ObjectType, Oid, Patch, Repository, Tree};
 
-use super::{Hosting, Mirror};
+use super::{CommitInfo, Hosting, Mirror};
 use crate::ci::Ci;
 use crate::model::Workspace;
 
@@ -67,6 +67,10 @@ impl Checkout {
 
     pub fn origin_url(&self) -> Option<String> {
         Some(self.repository.find_remote("origin").ok()?.url().ok()?.to_owned())
+    }
+
+    pub fn info(&self, id: &str) -> Option<CommitInfo> {
+        self.commit(id).ok().as_ref().map(CommitInfo::of)
     }
 
     pub fn has_commit(&self, id: &str) -> bool {

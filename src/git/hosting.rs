@@ -35,7 +35,7 @@ pub struct Token {
 }
 
 /// The remote refused something that another token would be allowed.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{cause}; {remedy}")]
 pub struct MissingPermission {
     /// The remote's own words.

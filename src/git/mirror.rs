@@ -25,8 +25,12 @@ pub struct Mirror {
 pub struct CommitInfo {
     pub message: String,
     pub tree: Oid,
-    /// The first parent, even where it was not fetched.
-    pub parent: Option<Oid>,
+}
+
+impl CommitInfo {
+    pub(super) fn of(commit: &git2::Commit<'_>) -> Self {
+        Self { message: String::from_utf8_lossy(commit.message_bytes()).into_owned(), tree: commit.tree_id() }
+    }
 }
 
 impl Mirror {
@@ -70,13 +74,7 @@ impl Mirror {
     }
 
     pub fn info(&self, commit: Oid) -> Result<CommitInfo> {
-        let commit = self.repository.find_commit(commit)?;
-        let parent = commit.header_field_bytes("parent").ok();
-        Ok(CommitInfo {
-            message: String::from_utf8_lossy(commit.message_bytes()).into_owned(),
-            tree: commit.tree_id(),
-            parent: parent.and_then(|id| String::from_utf8_lossy(&id).parse().ok()),
-        })
+        Ok(CommitInfo::of(&self.repository.find_commit(commit)?))
     }
 
     /// The bytes of a regular file in a commit. A link, a folder or a submodule is none.

@@ -40,8 +40,8 @@ pub enum PushError {
     /// A hook or a branch rule said no.
     #[error("the remote rejected the push: {0}")]
     Rejected(String),
-    #[error("the push failed: {0:#}")]
-    Failed(anyhow::Error),
+    #[error("the push failed")]
+    Failed(#[source] anyhow::Error),
 }
 
 pub(super) fn list(hosting: &Hosting) -> Result<References> {

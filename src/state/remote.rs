@@ -1,11 +1,13 @@
 //! State on a ref of the remote, changed by compare-and-swap.
 
+use std::error::Error;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 
 use super::format::{self, Document, Stored};
-use crate::git::{CommitId, Hosting, Mirror, PushError};
+use crate::git::{CommitId, Hosting, Mirror, MissingPermission, PushError};
 
 const STATE_REF: &str = "refs/testmend/state";
 /// For a forge that accepts no refs but branches and tags.
@@ -16,7 +18,7 @@ const MAX_RACES: u64 = 60;
 pub struct RemoteState {
     mirror: Mirror,
     /// The last look at the remote. A failure is kept too, so that each read does not wait for it again.
-    seen: Option<Result<Snapshot, String>>,
+    seen: Option<Result<Snapshot, Arc<dyn Error + Send + Sync>>>,
 }
 
 #[derive(Clone)]
@@ -58,8 +60,13 @@ impl RemoteState {
     }
 
     fn snapshot(&mut self) -> Result<Snapshot> {
-        let seen = self.seen.take().unwrap_or_else(|| self.look().map_err(|error| format!("{error:#}")));
-        self.seen.insert(seen).clone().map_err(|error| anyhow!(error))
+        let seen = self.seen.take().unwrap_or_else(|| {
+            self.look().map_err(|error| error.reallocate_into_boxed_dyn_error_without_backtrace().into())
+        });
+        self.seen.insert(seen).clone().map_err(|error| match error.downcast_ref::<MissingPermission>() {
+            Some(missing) => missing.clone().into(),
+            None => anyhow::Error::new(error),
+        })
     }
 
     fn look(&self) -> Result<Snapshot> {
