@@ -40,9 +40,9 @@ pub fn github(findings: &Findings, options: Options) -> String {
 
 fn annotation(level: &str, issue: &Issue, findings: &Findings, viewer: &Viewer) -> String {
     let view = viewer.issue(issue);
-    let IssueLine { title, label, status, place, tests_label, .. } = &view.line;
+    let IssueLine { title, label, place, tests_label, .. } = &view.line;
     let diffs = findings.fixes.iter().filter(|fix| issue.fixes.contains(&fix.id())).map(|fix| viewer.fix(fix).diff);
-    let opening = [format!("{status}."), tests_label.clone()];
+    let opening = [format!("{}.", view.line.status_and_reason()), tests_label.clone()];
     let message = opening.into_iter().chain(view.facts).chain(diffs).chain(view.error).join("\n");
     command(level, &format!("{label}: {title}"), place.as_ref(), &message)
 }
@@ -59,7 +59,9 @@ fn command(level: &str, title: &str, place: Option<&Place>, message: &str) -> St
 pub fn code_quality(findings: &Findings, options: Options) -> String {
     let viewer = Viewer::new(findings, options, Extent::SHORT);
     let entry = |(group, issue): (Group, &Issue)| {
-        let IssueLine { id, title, category, label, status, place, tests_label } = viewer.line(issue, false);
+        let line = viewer.line(issue, false);
+        let status = line.status_and_reason();
+        let IssueLine { id, title, category, label, place, tests_label, .. } = line;
         let place = place?;
         Some(json!({
             "description": format!("{label}: {title} · {tests_label} · {status}"),

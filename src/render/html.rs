@@ -18,7 +18,7 @@ use crate::model::{Findings, Picture};
 use crate::text::escape;
 
 /// Traces hold small pictures, which blur beyond this.
-const MOST_ZOOM: f32 = 1.7;
+const MOST_ZOOM: f32 = 1.4;
 
 /// A screenshot, zoomed in on its element. Lengths are in percent.
 #[derive(Serialize)]
@@ -71,14 +71,15 @@ fn figure(picture: &Picture) -> Option<Figure> {
     let outline = picture.outline.filter(is_in_view);
     let [left, top, width, height] = outline.unwrap_or([0.0, 0.0, 1.0, 1.0]);
     let zoom = (0.7 / width.max(height)).clamp(1.0, MOST_ZOOM);
-    // The fixed point of the zoom that brings the element as near to the middle as the edges allow.
-    let origin =
-        |middle: f32| if zoom > 1.0 { 100.0 * ((middle * zoom - 0.5) / (zoom - 1.0)).clamp(0.0, 1.0) } else { 0.0 };
+    // The point of the picture that stays at the same share of the frame. Across, it centres the element as far as
+    // the edges allow. Down, where the picture's height is not known, it keeps the element in view.
+    let across = if zoom > 1.0 { ((left + width / 2.0) * zoom - 0.5) / (zoom - 1.0) } else { 0.0 };
+    let down = if height < 1.0 { top / (1.0 - height) } else { 0.0 };
     Some(Figure {
         content_type,
         base64: STANDARD.encode(&picture.bytes),
         outline: outline.map(|outline| outline.map(|length| 100.0 * length)),
         zoom,
-        origin: [origin(left + width / 2.0), origin(top + height / 2.0)],
+        origin: [across, down].map(|share| 100.0 * share.clamp(0.0, 1.0)),
     })
 }

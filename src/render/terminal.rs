@@ -75,7 +75,7 @@ impl Log {
         issue.fixes.iter().for_each(|fix| self.fix(fix));
         self.lines(PLAIN, "  Needs the fix shown above, in ", issue.shared_fixes.iter().map(|place| &place.label));
         self.lines(DIM, "  Transcript: ", &issue.transcript);
-        self.lines(BOLD, "  ", [format!("{}.", issue.line.status)]);
+        self.lines(BOLD, "  ", [format!("{}.", issue.line.status_and_reason())]);
     }
 
     fn fix(&mut self, fix: &FixView) {

@@ -152,15 +152,16 @@ pub fn category_label(category: Category) -> &'static str {
     }
 }
 
-pub fn status_label(status: &Status) -> String {
-    match status {
-        Status::Verified => "Fixed and verified".to_owned(),
-        Status::Proposed => "Fix proposed".to_owned(),
-        Status::NoFix { reason } if reason.is_empty() => "No fix available".to_owned(),
-        Status::NoFix { reason } => format!("No fix available: {}", reason.trim_end_matches('.')),
-        Status::ApplicationBug => "The test is right and the application needs fixing".to_owned(),
-        Status::Held { reason } => format!("Held by a limit: {}", reason.trim_end_matches('.')),
-    }
+/// The status, and its reason.
+pub fn status_in_words(status: &Status) -> (&'static str, Option<&str>) {
+    let (words, reason) = match status {
+        Status::Verified => ("Fixed and verified", ""),
+        Status::Proposed => ("Fix proposed", ""),
+        Status::NoFix { reason } => ("No fix available", reason.as_str()),
+        Status::ApplicationBug => ("The test is right and the application needs fixing", ""),
+        Status::Held { reason } => ("Held by a limit", reason.as_str()),
+    };
+    (words, Some(reason).filter(|reason| !reason.is_empty()))
 }
 
 pub fn evidence_label(source: EvidenceSource) -> &'static str {

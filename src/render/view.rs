@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::verdict::{self, Group, Verdict};
@@ -82,10 +83,18 @@ pub struct IssueLine {
     pub title: String,
     pub category: Category,
     pub label: &'static str,
-    pub status: String,
+    pub status: &'static str,
+    /// Why there is no fix, or why it is held.
+    pub reason: Option<String>,
     pub place: Option<Place>,
     /// The first test, and how many others there are.
     pub tests_label: String,
+}
+
+impl IssueLine {
+    pub fn status_and_reason(&self) -> String {
+        [self.status].into_iter().chain(self.reason.as_deref()).join(": ")
+    }
 }
 
 #[derive(Serialize)]
@@ -238,7 +247,7 @@ impl<'a> Viewer<'a> {
                 heading: group.heading(),
                 tests: ranked.iter().filter(|(other, _)| *other == group).map(|(_, issue)| issue.tests.len()).sum(),
                 issues: whole.iter().map(|(_, issue)| block(issue)).collect(),
-                brief: brief.iter().map(|(_, issue)| self.line(issue, false)).collect(),
+                brief: brief.par_iter().with_min_len(200).map(|(_, issue)| self.line(issue, false)).collect(),
             });
         }
         sections
@@ -246,13 +255,14 @@ impl<'a> Viewer<'a> {
 
     pub fn line(&self, issue: &Issue, linked: bool) -> IssueLine {
         let first = issue.tests.first().map(|&test| self.test_name(test)).unwrap_or_default();
+        let (status, reason) = verdict::status_in_words(&issue.status);
         IssueLine {
             id: issue.id.clone(),
-            // The label says so already.
-            title: self.title(issue.title.strip_prefix("Flaky: ").unwrap_or(&issue.title)),
+            title: self.title(&issue.title),
             category: issue.category,
             label: verdict::category_label(issue.category),
-            status: self.sentence(&verdict::status_label(&issue.status)),
+            status,
+            reason: reason.map(|reason| self.sentence(reason.trim_end_matches('.'))),
             place: self.location_of(issue).map(|location| self.place(&location, linked)),
             tests_label: match issue.tests.len() {
                 0 | 1 => first,

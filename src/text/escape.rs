@@ -20,7 +20,14 @@ pub fn visible(text: &str) -> Cow<'_, str> {
 }
 
 pub fn one_line(text: &str) -> String {
-    visible(text).split_whitespace().join(" ")
+    if is_plain_line(text) { text.to_owned() } else { visible(text).split_whitespace().collect_vec().join(" ") }
+}
+
+/// Most text is, and a summary may hold thousands of lines. `›` joins the titles of a test.
+fn is_plain_line(text: &str) -> bool {
+    let is_printable = |part: &str| part.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte));
+    let has_wide_gap = text.as_bytes().windows(2).fold(false, |found, pair| found | (pair == b"  "));
+    !has_wide_gap && !text.starts_with(' ') && !text.ends_with(' ') && text.split('›').all(is_printable)
 }
 
 /// A sentence's parts, each with whether it stood between backticks.
@@ -47,12 +54,10 @@ pub fn markdown(text: &str) -> String {
 }
 
 fn push_markdown(out: &mut String, text: &str, has_math: bool) {
-    for (at, letter) in text.char_indices() {
-        if letter.is_alphanumeric() || letter == ' ' {
-            out.push(letter);
-            continue;
-        }
-        let (before, after) = (&text[..at], &text[at + letter.len_utf8()..]);
+    let mut done = 0;
+    for (at, byte) in text.bytes().enumerate().filter(|(_, byte)| byte.is_ascii_punctuation()) {
+        out.push_str(&text[std::mem::replace(&mut done, at + 1)..at]);
+        let (before, letter, after) = (&text[..at], char::from(byte), &text[at + 1..]);
         let in_word = before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric);
         let ends_with =
             |word: &str| before.get(at.saturating_sub(word.len())..).is_some_and(|end| end.eq_ignore_ascii_case(word));
@@ -93,6 +98,7 @@ fn push_markdown(out: &mut String, text: &str, has_math: bool) {
             out.push(ZERO_WIDTH_SPACE);
         }
     }
+    out.push_str(&text[done..]);
 }
 
 fn backticks_around(text: &str, at_least: usize) -> String {

@@ -109,13 +109,17 @@ const SECRET_SUFFIXES: &[&str] = &["pass", "pwd", "pat", "auth", "dsn", "webhook
 const KEY_KINDS: &[&str] =
     &["api", "access", "secret", "private", "signing", "encryption", "license", "master", "account"];
 
+/// Every name that [`is_secret_name`] accepts holds one of these.
+const NAME_HINTS: &[&str] =
+    &["token", "secret", "pass", "credential", "key", "pwd", "_pat", "auth", "dsn", "webhook", "connection"];
+
+/// Finds all hints in one pass. With it comes each hint's shape; those of names come last, and have none.
 static HINTS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
-    let numbered =
-        SHAPES.iter().enumerate().flat_map(|(index, shape)| shape.hints.iter().map(move |hint| (*hint, index)));
-    let (hints, shapes): (Vec<_>, Vec<_>) = numbered.unzip();
+    let shapes = SHAPES.iter().enumerate().flat_map(|(index, shape)| shape.hints.iter().map(move |_| index));
+    let hints = SHAPES.iter().flat_map(|shape| shape.hints).chain(NAME_HINTS);
     let mut builder = AhoCorasick::builder();
     builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).prefilter(false);
-    (builder.build(hints).expect("the hints are few and short"), shapes)
+    (builder.build(hints).expect("the hints are few and short"), shapes.collect())
 });
 
 static PATTERNS: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
@@ -123,8 +127,14 @@ static PATTERNS: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; S
 /// The secrets in `text`, in any order. They may overlap.
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let (hints, shapes) = &*HINTS;
-    let mut hinted = hints.find_overlapping_iter(text).fold(0u32, |set, hint| set | 1 << shapes[hint.pattern()]);
-    let mut secrets = named_values(text);
+    let (mut hinted, mut names) = (0u64, Vec::new());
+    for hint in hints.find_overlapping_iter(text) {
+        match shapes.get(hint.pattern().as_usize()) {
+            Some(shape) => hinted |= 1 << shape,
+            None => names.push(hint.start()),
+        }
+    }
+    let mut secrets = named_values(text, names);
     while hinted != 0 {
         let index = hinted.trailing_zeros() as usize;
         hinted &= hinted - 1;
@@ -216,23 +226,16 @@ fn words_of(name: &str) -> Vec<String> {
     words
 }
 
-static NAME_HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let hints = ["token", "secret", "pass", "credential", "key", "pwd", "_pat", "auth", "dsn", "webhook", "connection"];
-    let mut builder = AhoCorasick::builder();
-    builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).prefilter(false);
-    builder.build(hints).expect("the hints are few and short")
-});
-
 /// The values in `NAME=value`, `"name": "value"`, `Name: value` and `--name value`, where the name is a secret's.
-fn named_values(text: &str) -> Vec<Range<usize>> {
+fn named_values(text: &str, hints: Vec<usize>) -> Vec<Range<usize>> {
     let is_name_part = |letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '_' | '-');
     let (mut values, mut done) = (Vec::new(), 0);
-    for hint in NAME_HINTS.find_iter(text) {
-        if hint.start() < done {
+    for hint in hints {
+        if hint < done {
             continue;
         }
-        let start = text[..hint.start()].trim_end_matches(is_name_part).len();
-        done = text.len() - text[hint.end()..].trim_start_matches(is_name_part).len();
+        let start = text[..hint].trim_end_matches(is_name_part).len();
+        done = text.len() - text[hint..].trim_start_matches(is_name_part).len();
         let name = &text[start..done];
         let may_have_value = text[done..].starts_with([':', '=', ' ', '\t', '"', '\'', '\\']);
         if may_have_value

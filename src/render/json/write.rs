@@ -6,6 +6,7 @@ use std::io::Write;
 use anyhow::Result;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use serde_json::Value;
 
 use super::schema::*;
 use crate::model::{self, Findings, TestIndex};
@@ -256,7 +257,7 @@ impl<'a> Writer<'a> {
             damage: run.gaps.iter().filter(|gap| !run.absent_shards.contains(gap)).map(|gap| self.text(gap)).collect(),
             suites: run.tests.chunk_by(|one, other| one.suite == other.suite).map(suite).collect(),
             pictures: pictures.collect(),
-            lessons: self.findings.lessons.clone(),
+            lessons: self.findings.lessons.iter().map(|lesson| self.value(lesson)).collect(),
         }
     }
 
@@ -279,6 +280,15 @@ impl<'a> Writer<'a> {
 
     fn location(&self, location: &model::Location) -> Location {
         Location { file: self.text(&location.file), line: known(location.line), column: known(location.column) }
+    }
+
+    fn value(&self, value: &Value) -> Value {
+        match value {
+            Value::String(text) => self.text(text).into(),
+            Value::Array(items) => items.iter().map(|item| self.value(item)).collect(),
+            Value::Object(fields) => fields.iter().map(|(name, field)| (self.text(name), self.value(field))).collect(),
+            Value::Null | Value::Bool(_) | Value::Number(_) => value.clone(),
+        }
     }
 
     fn text(&self, text: &str) -> String {

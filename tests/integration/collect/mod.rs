@@ -2,6 +2,7 @@
 
 mod checks;
 mod joining;
+mod shop;
 
 use serde_json::Value;
 use testmend::model::{Findings, Shard};

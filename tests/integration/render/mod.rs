@@ -4,5 +4,6 @@ mod destinations;
 mod html;
 mod markdown;
 mod patch;
+mod result;
 mod safety;
 pub mod sample;

@@ -184,6 +184,7 @@ pub fn saying(text: &str) -> Findings {
     (findings.run.gaps, findings.run.warnings, findings.run.filter, findings.notes) = (one(), one(), some(), one());
     findings.run.shards[0].name = text.into();
     findings.recovered = vec![0];
+    findings.lessons = vec![serde_json::json!({ text: [text] })];
     findings.failed_builds = vec![FailedBuild { name: text.into(), url: some(), lines: one(), outside_cause: some() }];
     findings.spend = Some(Spend { model: text.into(), reached_limits: one(), ..Spend::default() });
     let request_url = Some(format!("https://forge.example/{text}"));
