@@ -1,3 +1,7 @@
 //! Categories, grouping and history.
 
+mod evidence;
+mod history;
+mod junit;
 mod shop;
+mod symptoms;

@@ -1,1 +1,6 @@
-//! Tests of `handoff`.
+//! Handing over failed builds. The routine's API, Vercel, Render and the forges are mocks.
+
+mod deploys;
+mod desk;
+mod logs;
+mod rules;
