@@ -11,6 +11,16 @@ use crate::model::{
 const ASSERTION_WORDS: &[&str] =
     &["assert", "comparisonfailure", "expectation", "multiplefailures", "expected", "did not raise", "xunit.sdk"];
 
+/// How Selenium, Cypress, Capybara and Testing Library say that an element is missing.
+const MISSING_ELEMENT: &[&str] = &[
+    "NoSuchElementException: Message",
+    "no such element",
+    "Unable to locate element",
+    "Expected to find element",
+    "ElementNotFound",
+    "Unable to find an ",
+];
+
 /// All the evidence on one failure.
 pub struct Case<'a> {
     pub test: &'a TestResult,
@@ -75,22 +85,48 @@ impl<'a> Case<'a> {
         }
     }
 
-    fn got_another_value(&self) -> bool {
-        let Symptom { locator_state, call, headline, .. } = self.symptom;
-        if matches!(locator_state, LocatorState::NotFound | LocatorState::Ambiguous | LocatorState::WrongKind) {
-            return false;
-        }
-        if call.is_some() {
+    /// Whether the error says of itself that it is an assertion's.
+    pub fn is_assertion(&self) -> bool {
+        if self.symptom.call.is_some() {
             return self.symptom.is_matcher();
         }
-        // pytest and Jest report any exception as a failure, so its name decides.
-        let name = headline.split_once(':').map_or(headline.as_str(), |(name, _)| name);
-        let names = [self.exception(), name].map(|name| name.to_ascii_lowercase().replace("unexpected", ""));
-        if names.iter().any(|name| ASSERTION_WORDS.iter().any(|word| name.contains(word))) {
-            return true;
+        let asserts = |name: &String| ASSERTION_WORDS.iter().any(|word| name.replace("unexpected", "").contains(word));
+        self.error_names().iter().any(asserts)
+    }
+
+    /// Whether a tool without Playwright's call log says that an element is missing.
+    pub fn lost_an_element(&self) -> bool {
+        self.symptom.locator.is_none() && MISSING_ELEMENT.iter().any(|phrase| self.symptom.headline.contains(phrase))
+    }
+
+    pub fn timed_out(&self) -> bool {
+        let says_so = |text: &str| {
+            let lower = text.to_ascii_lowercase();
+            lower.contains("timeout") || lower.contains("timed out")
+        };
+        self.has_status(AttemptStatus::TimedOut) || says_so(self.exception()) || says_so(&self.symptom.headline)
+    }
+
+    fn has_status(&self, status: AttemptStatus) -> bool {
+        self.attempt.is_some_and(|attempt| attempt.status == status)
+    }
+
+    /// The error's type and the start of its message, in lower case.
+    fn error_names(&self) -> [String; 2] {
+        let headline = &self.symptom.headline;
+        [self.exception(), headline.split_once(':').map_or(headline, |(name, _)| name)].map(str::to_ascii_lowercase)
+    }
+
+    fn got_another_value(&self) -> bool {
+        use LocatorState::{Ambiguous, NotFound, WrongKind};
+        if matches!(self.symptom.locator_state, NotFound | Ambiguous | WrongKind) || self.lost_an_element() {
+            return false;
         }
-        let threw = names.iter().any(|name| name.ends_with("error") || name.ends_with("exception"));
-        !threw && !self.is_playwright() && self.attempt.is_some_and(|attempt| attempt.status == AttemptStatus::Failed)
+        // pytest and Jest report any exception as a `<failure>`, so its name decides.
+        let threw = || self.error_names().iter().any(|name| name.ends_with("error") || name.ends_with("exception"));
+        let is_plain_failure =
+            self.has_status(AttemptStatus::Failed) && !self.is_playwright() && self.symptom.call.is_none();
+        self.is_assertion() || (is_plain_failure && !threw() && !self.timed_out())
     }
 }
 

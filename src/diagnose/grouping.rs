@@ -49,7 +49,7 @@ fn open_issue(id: String, case: &Case, verdict: Verdict) -> Issue {
     let element = case.observation.element.as_ref();
     Issue {
         id,
-        title,
+        title: title.strip_prefix("Error: ").map(str::to_owned).unwrap_or(title),
         category,
         confidence,
         kind: case.kind,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use url::{Host, Url};
 
-use crate::model::{Observation, Signal, url_path};
+use crate::model::{ElementFinding, EvidenceSource, Observation, Signal, url_path};
 
 /// Their absence changes how a page looks, never what it does.
 const DECORATIVE_RESOURCES: &[&str] = &["image", "font", "media", "manifest", "ping", "texttrack", "prefetch"];
@@ -46,8 +46,11 @@ pub struct Clue<'a> {
 impl Clue<'_> {
     pub fn fact(&self) -> String {
         let signal = self.signal.to_string();
-        let comparison =
-            if self.is_new { "passing runs did not have this" } else { "no passing trace is known to compare with" };
+        let comparison = if self.is_new {
+            "passing runs did not have this"
+        } else {
+            "no passing run of this step is known to compare with"
+        };
         format!("{}; {comparison}.", super::verdict::excerpt(&signal))
     }
 }
@@ -66,7 +69,9 @@ pub fn weigh<'a>(observation: &'a Observation, green_noise: Option<&BTreeSet<Str
         return Vec::new();
     }
     let page = observation.url.as_deref().and_then(|url| Url::parse(url).ok());
-    let is_new = green_noise.is_some();
+    // Without a baseline for the element, the passing tests may never have been on this page.
+    let is_unvisited = |element: &ElementFinding| element.source >= EvidenceSource::ApplicationDiff;
+    let is_new = green_noise.is_some() && !observation.element.as_ref().is_some_and(is_unvisited);
     let unheard =
         observation.signals.iter().filter(|signal| green_noise.is_none_or(|noise| !noise.contains(&signal.key())));
     let mut clues: Vec<_> = unheard

@@ -136,8 +136,11 @@ impl Symptom {
     }
 
     fn read_message_line(&mut self, line: &str) {
-        if self.headline.is_empty() && !is_test_heading(line) {
-            self.headline = line.strip_prefix("Error: ").unwrap_or(line).to_owned();
+        if self.headline.is_empty() {
+            if is_test_heading(line) {
+                return;
+            }
+            self.headline = line.to_owned();
         }
         if self.call.is_none() {
             if let Some((matcher, negated)) = matcher_in(line) {

@@ -2,9 +2,10 @@
 
 use crate::diagnose::case::Case;
 use crate::diagnose::verdict::{Cause, Verdict, code};
-use crate::model::{Category, ElementFinding, ElementVerdict, LocatorState, steady_text, url_path};
+use crate::model::{Category, ElementFinding, ElementVerdict, EvidenceSource, LocatorState, steady_text, url_path};
 
 const NOT_HEALED_YET: &str = "Healing was not tried. `testmend fix` tries it.";
+const BY_WORDS_ALONE: &str = "No baseline is known, so this rests on the locator's words alone.";
 const NEEDS_APPROVAL: &str = "The expected text would have to change, and only a person may approve that.";
 
 pub fn judge(case: &Case) -> Option<Verdict> {
@@ -22,6 +23,9 @@ fn by_finding(case: &Case, element: &ElementFinding) -> Option<Verdict> {
     };
     let bug = |title| Verdict::bug(Cause::Element, element.locator.clone(), title, element.score);
     Some(match element.verdict {
+        ElementVerdict::Restructured if case.symptom.locator_state == LocatorState::Ambiguous => {
+            unfixed(Category::TestOutdated, format!("{locator} now finds other elements too"), NOT_HEALED_YET)
+        }
         ElementVerdict::Restructured => {
             unfixed(Category::TestOutdated, format!("{locator} is out of date: the markup changed"), NOT_HEALED_YET)
         }
@@ -38,7 +42,10 @@ fn by_finding(case: &Case, element: &ElementFinding) -> Option<Verdict> {
         ElementVerdict::ValueChanged => {
             Verdict { cause: Cause::Value, ..bug(format!("The value that {locator} relies on is different")) }
         }
-        ElementVerdict::Gone => bug(format!("The element of {locator} is gone")),
+        ElementVerdict::Gone => {
+            let is_guess = element.source == EvidenceSource::LocatorWords;
+            bug(format!("The element of {locator} is gone")).because(is_guess.then_some(BY_WORDS_ALONE))
+        }
         ElementVerdict::CameLate => {
             let reason =
                 "The locator is right. Make the page faster, or have the test wait for what the element depends on.";

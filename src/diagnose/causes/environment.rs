@@ -7,7 +7,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use crate::diagnose::case::Case;
 use crate::diagnose::noise::Weight;
 use crate::diagnose::verdict::{Cause, Verdict, excerpt};
-use crate::model::{Category, FailureKind, Signal};
+use crate::model::{Category, Signal};
 
 struct Trouble {
     title: &'static str,
@@ -132,7 +132,7 @@ pub fn judge(case: &Case) -> Option<Verdict> {
 
 fn in_error(case: &Case) -> Option<(&'static Trouble, String)> {
     // An assertion may well be about the words "Connection refused".
-    if case.kind == FailureKind::Failed {
+    if case.is_assertion() {
         return None;
     }
     let is_cause = |line: &&str| ["Caused by", "[cause]", "Cause:"].iter().any(|start| line.starts_with(start));

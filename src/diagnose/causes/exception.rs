@@ -2,7 +2,7 @@
 
 use crate::diagnose::case::Case;
 use crate::diagnose::verdict::{Cause, Verdict, excerpt};
-use crate::model::{AttemptStatus, Category, steady_text};
+use crate::model::{Category, steady_text};
 
 pub fn judge(case: &Case) -> Verdict {
     let headline = excerpt(&case.symptom.headline);
@@ -14,12 +14,10 @@ pub fn judge(case: &Case) -> Verdict {
     };
     let subject = format!("{}\n{}", steady_text(&title), case.frame().map(ToString::to_string).unwrap_or_default());
     let lower = title.to_ascii_lowercase();
-    let timed_out = case.attempt.is_some_and(|attempt| attempt.status == AttemptStatus::TimedOut)
-        || ["timeout", "timed out"].iter().any(|word| lower.contains(word));
-    let fact = if timed_out {
+    let fact = if case.timed_out() {
         "The test ran out of time, and the report does not show why."
     } else if ["enoent", "filenotfound", "nosuchfile"].iter().any(|word| lower.contains(word)) {
-        "A file is missing, which the checkout may be the cause of as well as the code."
+        "A file is missing, and the cause may be the checkout as well as the code."
     } else if case.is_playwright() || case.symptom.call.is_some() || case.error.is_none() {
         // A browser test's process runs none of the application's code.
         "The error comes from the test's own process, and the page gave no sign of trouble that explains it."

@@ -2,7 +2,7 @@
 
 use crate::diagnose::case::Case;
 use crate::diagnose::verdict::{Cause, Verdict, excerpt};
-use crate::model::{Category, FailureKind, steady_text};
+use crate::model::{Category, steady_text};
 
 const PHRASES: &[&str] = &[
     // Playwright
@@ -34,14 +34,13 @@ const HOOK_FRAMES: &[&str] =
     &[".setUp(", ".setUpClass(", ".tearDown(", "invokeBeforeEachMethod", "invokeBeforeAllMethod", "_callCircusHook"];
 
 pub fn judge(case: &Case) -> Option<Verdict> {
-    if case.symptom.is_matcher() {
+    if case.is_assertion() {
         return None;
     }
     let headline = &case.symptom.headline;
     let is_named = || PHRASES.iter().any(|phrase| headline.contains(phrase) || case.exception().contains(phrase));
     let is_in_hook = || HOOK_FRAMES.iter().any(|frame| case.details().contains(frame));
-    let is_assertion = case.kind == FailureKind::Failed && !headline.contains("failed to run");
-    if is_assertion || !(is_named() || is_in_hook()) {
+    if !is_named() && !is_in_hook() {
         return None;
     }
     let headline = excerpt(headline);

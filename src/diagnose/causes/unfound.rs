@@ -4,16 +4,6 @@ use crate::diagnose::case::Case;
 use crate::diagnose::verdict::{Cause, Verdict, code, excerpt};
 use crate::model::{Category, LocatorState};
 
-/// How Selenium, Cypress, Capybara and Testing Library say that an element is missing.
-const OTHER_TOOLS: &[&str] = &[
-    "NoSuchElementException: Message",
-    "no such element",
-    "Unable to locate element",
-    "Expected to find element",
-    "ElementNotFound",
-    "Unable to find an ",
-];
-
 pub fn judge(case: &Case) -> Option<Verdict> {
     let headline = &case.symptom.headline;
     let (subject, title) = match &case.symptom.locator {
@@ -26,9 +16,7 @@ pub fn judge(case: &Case) -> Option<Verdict> {
             };
             (locator, format!("{} {problem}", code(locator)))
         }
-        None if OTHER_TOOLS.iter().any(|phrase| headline.contains(phrase)) => {
-            (headline, excerpt(headline).into_owned())
-        }
+        None if case.lost_an_element() => (headline, excerpt(headline).into_owned()),
         None => return None,
     };
     let element = case.observation.element.as_ref();

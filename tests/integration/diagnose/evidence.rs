@@ -94,6 +94,14 @@ fn an_everyday_refusal_counts_only_when_it_is_new() {
 }
 
 #[test]
+fn nothing_is_new_on_a_page_that_no_passing_test_is_known_to_have_seen() {
+    let run = Run { tests: vec![failed("pays")], ..Run::default() };
+    let mut observation = observe(&run, 0, ElementVerdict::Redesigned, vec![response("/api/me", 401, "fetch")]);
+    observation.element.as_mut().unwrap().source = EvidenceSource::LocatorWords;
+    assert_eq!(diagnose(&run, &[observation], Some(&BTreeSet::new()))[0].category, Category::UiChange);
+}
+
+#[test]
 fn harmless_signals_prove_nothing() {
     let failure = |url: &str, error: &str| Signal::RequestFailed {
         method: "GET".into(),

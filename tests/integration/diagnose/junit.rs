@@ -17,7 +17,7 @@ fn report(failures: impl IntoIterator<Item = String>) -> Value {
         "junit.xml",
         junit(failures.into_iter().enumerate().map(|(number, inner)| (format!("test {number}"), inner))),
     );
-    project.testmend(&["report", "junit.xml", "--json", "../result.json"]).finish().expect_code(1);
+    project.testmend(&["fix", "junit.xml", "--json", "../result.json"]).finish().expect_code(1);
     project.json("../result.json")
 }
 
@@ -31,6 +31,8 @@ fn a_test_that_broke_is_told_from_one_that_failed() {
             "actual_bug",
         ),
         (r#"<failure message="2 is not 1"/>"#, "failed", "actual_bug"),
+        (r#"<failure message="Timeout of 2000ms exceeded"/>"#, "broke", "miscellaneous"),
+        (r#"<failure>Error: connect ECONNREFUSED 127.0.0.1:80</failure>"#, "broke", "miscellaneous"),
         (r#"<failure message="KeyError: 'sum'"/>"#, "broke", "actual_bug"),
         (r#"<error type="UnexpectedStateException" message="closed"/>"#, "broke", "actual_bug"),
         (r#"<error type="NoSuchElementException" message="no such element: #pay"/>"#, "broke", "miscellaneous"),

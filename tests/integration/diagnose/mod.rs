@@ -3,5 +3,6 @@
 mod evidence;
 mod history;
 mod junit;
+mod labelled;
 mod shop;
 mod symptoms;

@@ -108,7 +108,7 @@ fn junit_keeps_the_error_in_its_body() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 500, rng_seed: proptest::test_runner::RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::text::seeded(500))]
 
     #[test]
     fn a_state_always_has_its_locator(text in "(Call log:|\n|waiting for |locator|resolved to |\\(|\\)|é|\\.|expect|toBe|: |\"|- Expected  - 1|\\+ |Locator:| × |3| ){0,40}") {

@@ -125,7 +125,7 @@ fn a_log_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn no_secret_leaves_and_the_payload_fits() {
-    let mut secrets = crate::text::masking::tokens();
+    let mut secrets = crate::text::tokens();
     let mut lines: Vec<_> = secrets.iter().map(|token| format!("Error: saw {token} here")).collect();
     let forms = [
         "Authorization: Bearer @",
@@ -149,7 +149,7 @@ fn no_secret_leaves_and_the_payload_fits() {
     let run = desk.log("web", 'a').env("SIGNING_SECRET", "from-the-environment").finish().expect_code(0);
     let payload = &desk.payloads()[0];
     assert!((60_000..=65_536).contains(&payload.len()) && payload.ends_with("'number'.\n"));
-    assert_eq!(payload.matches("saw *** here").count(), crate::text::masking::tokens().len());
+    assert_eq!(payload.matches("saw *** here").count(), crate::text::tokens().len());
     let everything = [payload, &run.stdout, &run.stderr, &desk.entries()[0].to_string()].map(String::as_str).concat();
     for secret in &secrets {
         assert!(!everything.contains(&secret[..secret.len().min(18)]), "{secret}");
@@ -157,7 +157,7 @@ fn no_secret_leaves_and_the_payload_fits() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 200, rng_seed: proptest::test_runner::RngSeed::Fixed(9), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::text::seeded(200))]
 
     #[test]
     fn any_log_gives_a_few_plain_lines(text in "(error: |##\\[|\\]|\r|\n|\x1b\\[3|exit code|2026-05-01T10:00:00Z| |é|a.b|E401){0,200}") {

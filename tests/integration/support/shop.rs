@@ -35,9 +35,11 @@ impl Shop {
     /// - `../red`: the red commit's two shards as blobs (2 passed, 4 failed, 1 flaky);
     /// - `../red-json`, `../red-junit`: the same shards in those formats, without their attachments.
     pub fn recorded() -> Self {
-        let project = Project::new();
-        std::fs::remove_dir_all(&project.root).unwrap();
-        copy(&recording(), &project.path("../"));
+        let project = restored("shop", include_bytes!("shop.rs"), || {
+            let shop = Shop::unrecorded();
+            shop.record_runs();
+            shop.project
+        });
         let [green_commit, red_commit] = ["HEAD~", "HEAD"].map(|name| project.git(&["rev-parse", name]));
         Self { project, green_commit, red_commit }
     }
@@ -74,12 +76,12 @@ impl Shop {
     }
 }
 
-fn recording() -> PathBuf {
-    recorded_once("shop", include_bytes!("shop.rs"), || {
-        let shop = Shop::unrecorded();
-        shop.record_runs();
-        shop.project
-    })
+/// A private copy of what [`recorded_once`] keeps.
+pub fn restored(name: &str, recipe: &[u8], record: impl FnOnce() -> Project) -> Project {
+    let project = Project::new();
+    std::fs::remove_dir_all(&project.root).unwrap();
+    copy(&recorded_once(name, recipe, record), &project.path("../"));
+    project
 }
 
 /// The scratch folder of the project that `record` makes from `fixtures/NAME`. Browser runs are slow, so all tests
