@@ -8,8 +8,8 @@ use crate::locator::Step;
 
 #[derive(Clone)]
 pub enum Change {
-    /// The call stays and gets these arguments.
-    Retouch { call: usize, actuals: Actuals },
+    /// The call stays and gets these arguments, which make these new steps.
+    Retouch { call: usize, steps: Range<usize>, actuals: Actuals },
     /// These calls, if any, make way for these new steps, if any.
     Replace { calls: Range<usize>, steps: Range<usize> },
 }
@@ -49,7 +49,7 @@ pub fn plan(calls: &[Call], old: &[Step], new: &[Step]) -> Vec<Change> {
             (Move::Keep(_), _) => {}
             (Move::Retouch(_), _) => {
                 let actuals = retouched(&calls[from.0], &new[from.1..step]).unwrap_or_default();
-                changes.push(Change::Retouch { call: from.0, actuals });
+                changes.push(Change::Retouch { call: from.0, steps: from.1..step, actuals });
             }
             (_, Some(Change::Replace { calls, steps })) if (calls.end, steps.end) == from => {
                 (calls.end, steps.end) = (call, step);

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::align::{Call, Origin, Slot};
-use super::arguments::{Actual, selector_string};
+use super::align::{Call, Origin, Reading, Slot};
+use super::arguments::{Actual, FIRST, selector_string};
 use super::define::{is_chained, place};
 use super::parse::parse;
 use super::plan::{Change, has_bare_selector, plan, retouched};
@@ -19,7 +19,7 @@ impl Definition {
     /// The smallest edit that makes the source evaluate to `new`.
     ///
     /// In a string that has to stay one, roles and texts are written as `role=` and `text=` selectors. They find the
-    /// same elements, but a re-run reports them as [`Step::Engine`].
+    /// same elements, but a re-run reports them as [`Definition::spelled`] says.
     pub fn rewrite(&self, new: &Locator) -> Result<Vec<Edit>, Unresolved> {
         let edits = self.edits(new)?;
         let mut originals = Files::new();
@@ -39,21 +39,56 @@ impl Definition {
         Unresolved::Unwritable(place(&self.calls[call]))
     }
 
-    fn edits(&self, new: &Locator) -> Result<Vec<Edit>, Unresolved> {
+    /// The locator that a run shows after `rewrite(new)`.
+    pub fn spelled(&self, new: &Locator) -> Locator {
+        let Ok((traced, changes)) = self.changes(new) else { return new.clone() };
+        let (mut spelled, start) = (new.clone(), new.steps.len() - traced.len());
+        for change in changes.into_iter().rev() {
+            let Change::Retouch { call, steps, actuals } = change else { continue };
+            let own = start + steps.start..start + steps.end;
+            for slot in self.calls[call].slots() {
+                if let (Origin::Locator(inner), Some(Actual::Locator(old)), Some(Actual::Locator(wanted))) =
+                    (&slot.origin, &slot.actual, actuals.get(&slot.key))
+                {
+                    let inners = spelled.steps[own.clone()].iter_mut().filter_map(Step::inner_mut);
+                    inners.filter(|it| *it == wanted).for_each(|it| *it = self.inner(old, inner).spelled(wanted));
+                }
+            }
+            if let Some(Actual::Selector(steps)) = actuals.get(FIRST)
+                && let Some(Ok(written)) = selector_string(steps).map(|selector| Locator::from_selector(&selector))
+            {
+                spelled.steps.splice(own.start..own.start + steps.len(), written.steps);
+            }
+        }
+        spelled
+    }
+
+    /// The definition of a locator that is an argument.
+    fn inner(&self, locator: &Locator, reading: &Reading) -> Self {
+        Self::new(&self.sources, locator, reading.calls.clone(), self.untraced.clone())
+    }
+
+    /// The steps of `new` that the traced calls have to make, and how.
+    fn changes<'n>(&self, new: &'n Locator) -> Result<(&'n [Step], Vec<Change>), Unresolved> {
         let first = self.calls.first().ok_or_else(|| self.untraced.clone())?;
         let new =
             new.steps.strip_prefix(&self.locator.steps[..first.steps.start]).ok_or_else(|| self.untraced.clone())?;
         let changes = match first.is_action() {
             true => {
                 let actuals = retouched(first, new).ok_or_else(|| Unresolved::NeedsSelector(place(first)))?;
-                vec![Change::Retouch { call: 0, actuals }]
+                vec![Change::Retouch { call: 0, steps: 0..new.len(), actuals }]
             }
             false => plan(&self.calls, &self.locator.steps, new),
         };
+        Ok((new, changes))
+    }
+
+    fn edits(&self, new: &Locator) -> Result<Vec<Edit>, Unresolved> {
+        let (new, changes) = self.changes(new)?;
         let (mut edits, mut touched) = (Vec::new(), Vec::new());
         for change in changes {
             match change {
-                Change::Retouch { call, actuals } => {
+                Change::Retouch { call, actuals, .. } => {
                     for slot in self.calls[call].slots() {
                         edits.extend(self.retouch(call, slot, actuals.get(&slot.key))?);
                     }
@@ -95,7 +130,7 @@ impl Definition {
                 return sources.rewrite_string(expression, text, &new);
             }
             (Origin::Locator(inner), Actual::Locator(new), Some(Actual::Locator(old))) => {
-                return Definition::new(sources, old, inner.calls.clone(), self.untraced.clone()).edits(new);
+                return self.inner(old, inner).edits(new);
             }
             (Origin::Literal(node), Actual::Literal(new), _) if sources.require_own(expression, node).is_ok() => {
                 return Ok(vec![node.replaced_by(new.clone())]);

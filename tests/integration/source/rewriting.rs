@@ -1,5 +1,7 @@
 //! What a rewrite changes, and what it leaves.
 
+use testmend::locator::Locator;
+
 use super::Code;
 
 #[test]
@@ -84,6 +86,8 @@ fn a_bare_selector_stays_a_string() {
         code.heals(old, "getByRole('button', { name: 'Save', exact: true })", "#old", "role=button[name=\"Save\"]");
         code.heals(old, "locator('form').getByText('Save')", "#old", "form >> text=Save");
         code.heals(old, "locator('a').filter({ hasText: 'Save' })", "#old", "a:has-text(\"Save\")");
+        let spelled = code.define(old).unwrap().spelled(&Locator::from_source("getByText('Save').first()").unwrap());
+        assert_eq!(spelled, Locator::from_selector("text=Save >> nth=0").unwrap());
         code.refuses(old, "getByTestId('save')", "has to stay a string");
         code.refuses(old, "locator('form').getByLabel('Save')", "has to stay a string");
     }
