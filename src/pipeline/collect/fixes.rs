@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use super::recheck::Rechecker;
-use crate::model::{Findings, Fix, FixKind, Status, Verification};
+use crate::model::{Category, Findings, Fix, FixKind, Issue, Status, Verification};
 use crate::pipeline::Context;
 
 /// Merges equal fixes, and drops those that are not allowed, that conflict, or that were proven only with a dropped one.
@@ -15,7 +15,7 @@ pub fn keep_sound(context: &Context, findings: &mut Findings) -> Result<()> {
     let (mut fixes, mut dropped) = (Vec::<Fix>::new(), Vec::new());
     let mut renamed = HashMap::new();
     for mut fix in std::mem::take(&mut findings.fixes) {
-        if let Err(error) = rechecker.check(&mut fix) {
+        if let Err(error) = rechecker.check(&mut fix).and_then(|()| check_purpose(&fix, &findings.issues)) {
             dropped.push((fix, format!("{error:#}")));
         } else if let Some(same) = fixes.iter_mut().find(|known| known.kind == fix.kind && known.edits == fix.edits) {
             let old_ids = [same.id(), fix.id()];
@@ -60,6 +60,16 @@ pub fn keep_sound(context: &Context, findings: &mut Findings) -> Result<()> {
     fixes.sort_by(|one, other| one.location.cmp(&other.location));
     findings.originals = rechecker.into_originals(&fixes);
     findings.fixes = fixes;
+    Ok(())
+}
+
+/// A fix must be one that the summary shows, and only a revision may dispute a bug.
+fn check_purpose(fix: &Fix, issues: &[Issue]) -> Result<()> {
+    let id = fix.id();
+    let served = issues.iter().filter(|issue| issue.fixes.contains(&id)).collect_vec();
+    ensure!(!served.is_empty(), "no issue needs it");
+    let hides_bug = fix.kind == FixKind::Locator && served.iter().all(|issue| issue.category == Category::ActualBug);
+    ensure!(!hides_bug, "its tests found a bug");
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! A result is untrusted: each of its edits is checked again.
 
-use testmend::model::{Fix, FixKind};
+use testmend::model::{Category, Fix, FixKind, Status};
 
 use super::{Pipeline, pluck};
 use crate::render::sample::*;
@@ -67,11 +67,23 @@ fn a_revision_stays_a_proposal() {
     let pipeline = Pipeline::new();
     let result = pipeline.shard(1, |_| ()).shard(2, |findings| {
         add_fixed(findings, "adds up", 7, revision());
-        findings.issues[0].status = testmend::model::Status::Verified;
+        findings.issues[0].status = Status::Verified;
     });
     let result = result.join(1, &[]);
     assert_eq!(
         (pluck(&result["fixes"], "kind"), pluck(&result["issues"], "status")),
         (vec!["revision"], vec!["proposed"])
     );
+}
+
+#[test]
+fn a_locator_fix_for_a_bug_is_dropped() {
+    let pipeline = Pipeline::new();
+    pipeline.shard(1, |_| ()).shard(2, |findings| {
+        add_fixed(findings, "pays", 3, buy_fix());
+        findings.issues[0].category = Category::ActualBug;
+    });
+    let result = pipeline.join(1, &["--fail-on", "bug"]);
+    assert_eq!(pluck(&result["issues"], "reason"), ["a shard's fix was dropped, because its tests found a bug"]);
+    assert_eq!(pipeline.project.read("../joined.patch"), "");
 }

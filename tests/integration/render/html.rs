@@ -30,9 +30,6 @@ fn the_page_filters_outlines_and_stays_inert() {
     hostile.fixes[0].after = Some(Picture { content_type: "\"><img id=evil>".into(), ..picture([f32::NAN; 4]) });
 
     let project = Project::with_playwright();
-    project
-        .copy_in(&fixture("html-report"))
-        .write("report.html", page(&findings))
-        .write("hostile.html", page(&hostile));
-    project.playwright().finish().expect_code(0);
+    project.copy_in(&fixture("outputs")).write("report.html", page(&findings)).write("hostile.html", page(&hostile));
+    project.playwright().arg("report.spec").finish().expect_code(0);
 }

@@ -1,12 +1,14 @@
 //! No secret and no command gets through any destination.
 
+use std::process::Command;
+
 use testmend::ci::Platform;
 use testmend::model::Findings;
 use testmend::render::{Options, annotations, html, json, markdown, patch, terminal, webhook};
 use testmend::text::Masker;
 
 use super::sample::*;
-use crate::support::binary::Finish;
+use crate::support::binary::{Finish, fixture};
 use crate::support::project::Project;
 use crate::text::{HOSTILE, tokens};
 
@@ -58,6 +60,18 @@ fn the_only_workflow_commands_are_our_own() {
     }
 }
 
+/// Has `command` write every output to `../out`, and looks for the mark that all these tests' secrets carry.
+#[track_caller]
+fn assert_no_leak(project: &Project, command: &mut Command) {
+    let outputs = ["summary", "json", "junit", "html", "code-quality", "dotenv"];
+    command.args(outputs.map(|name| format!("--{name}=../out/{name}"))).env("GITHUB_ACTIONS", "true");
+    let run = command.finish().expect_code(1);
+    let files = outputs.map(|name| project.read(&format!("../out/{name}")));
+    for text in files.into_iter().chain([run.stdout, run.stderr]) {
+        assert_eq!(text.lines().find(|line| line.to_lowercase().contains("zq7xw2")), None);
+    }
+}
+
 #[test]
 fn secrets_of_the_environment_reach_no_file_and_no_log() {
     let project = Project::new();
@@ -66,20 +80,18 @@ fn secrets_of_the_environment_reach_no_file_and_no_log() {
         r#"<testcase name="{said}" file="a.py"><failure message="{said}">{said}</failure><system-out>{said}</system-out></testcase>"#
     );
     project.write("junit.xml", format!(r#"<testsuite name="s">{case}</testsuite>"#));
-    let outputs = ["summary", "json", "junit", "html", "code-quality", "dotenv"];
-    let run = project
-        .testmend(&["fix", "junit.xml"])
-        .args(outputs.map(|name| format!("--{name}=../out/{name}")))
-        .envs([("SHOP_PASSWORD", "Zq7Xw2-from-env"), ("DATABASE_URL", "postgres://shop:Zq7Xw2-in-url@db/shop")])
-        .env("GITHUB_ACTIONS", "true")
-        .finish()
-        .expect_code(1);
-    for text in outputs.map(|name| project.read(&format!("../out/{name}"))).into_iter().chain([run.stdout, run.stderr])
-    {
-        assert!(!text.to_lowercase().contains("zq7x"), "{text}");
-    }
+    let variables = [("SHOP_PASSWORD", "Zq7Xw2-from-env"), ("DATABASE_URL", "postgres://shop:Zq7Xw2-in-url@db/shop")];
+    assert_no_leak(&project, project.testmend(&["fix", "junit.xml"]).envs(variables));
     assert_eq!(
         project.json("../out/json")["failures"][0]["title"].as_str().unwrap().matches("***").count(),
         tokens().len() + 2
     );
+}
+
+#[test]
+fn a_password_that_only_the_trace_knows_is_masked() {
+    let project = Project::with_playwright();
+    project.copy_in(&fixture("outputs")).record("../blob", &["password", "--trace=on"]).expect_code(1);
+    assert_no_leak(&project, &mut project.testmend(&["fix", "../blob", "--no-verify"]));
+    assert!(project.read("../out/summary").contains("Received: \"Refused ***\""), "{}", project.read("../out/summary"));
 }
