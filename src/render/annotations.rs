@@ -24,7 +24,7 @@ pub fn github(findings: &Findings, options: Options) -> String {
     let mut commands = general.map(|(title, text)| command("error", title, None, &text)).collect_vec();
     let issues = ranked(findings);
     let levels: [(_, &[Group]); 3] =
-        [("error", &[Group::Bugs, Group::Others]), ("warning", &[Group::Fixes]), ("notice", &[Group::Flaky])];
+        [("error", &[Group::Bugs, Group::Updates, Group::Others]), ("warning", &[Group::Fixes]), ("notice", &[Group::Flaky])];
     for (level, groups) in levels {
         let room = PER_LEVEL - if level == "error" { commands.len() } else { 0 };
         let issues = issues.iter().filter(|(group, _)| groups.contains(group)).collect_vec();
@@ -69,7 +69,7 @@ pub fn code_quality(findings: &Findings, options: Options) -> String {
             "fingerprint": short_hash([&id, &place.file]),
             "severity": match group {
                 Group::Bugs => "critical",
-                Group::Others => "major",
+                Group::Updates | Group::Others => "major",
                 Group::Fixes => "minor",
                 Group::Flaky => "info",
             },

@@ -31,7 +31,7 @@ pub fn report(findings: &Findings, options: Options) -> String {
     for section in &view.sections {
         let style = match section.group {
             Group::Bugs | Group::Others => RED,
-            Group::Fixes => CYAN,
+            Group::Fixes | Group::Updates => CYAN,
             Group::Flaky => YELLOW,
         };
         let folded = section.issues.iter().filter(|_| section.group == Group::Flaky).map(|issue| &issue.line);

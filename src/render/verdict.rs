@@ -9,11 +9,13 @@ use crate::model::{Category, EvidenceSource, Findings, Issue, Outcome, Status, T
 use crate::text::count;
 
 /// What an issue asks of the reader, most urgent first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Group {
     Bugs,
     Fixes,
+    /// The test is out of date, and there is no fix for it.
+    Updates,
     Others,
     /// Every test passed on a retry.
     Flaky,
@@ -25,10 +27,12 @@ impl Group {
             Self::Flaky
         } else if issue.category == Category::ActualBug || issue.status == Status::ApplicationBug {
             Self::Bugs
-        } else if issue.fixes.is_empty() {
-            Self::Others
-        } else {
+        } else if !issue.fixes.is_empty() {
             Self::Fixes
+        } else if matches!(issue.category, Category::UiChange | Category::TestOutdated) {
+            Self::Updates
+        } else {
+            Self::Others
         }
     }
 
@@ -36,6 +40,7 @@ impl Group {
         match self {
             Self::Bugs => "Bugs in the application",
             Self::Fixes => "Fixes to review",
+            Self::Updates => "Tests to update",
             Self::Others => "Other failures",
             Self::Flaky => "Flaky tests",
         }
@@ -95,23 +100,24 @@ pub struct Verdict {
 impl Verdict {
     pub fn of(findings: &Findings) -> Self {
         let totals = findings.run.totals();
-        let groups = findings.issues.iter().map(|issue| Group::of(issue, findings) as usize).counts();
-        let [bugs, others] =
-            [Group::Bugs, Group::Others].map(|group| groups.get(&(group as usize)).copied().unwrap_or(0));
+        let groups = findings.issues.iter().map(|issue| Group::of(issue, findings)).counts();
+        let [bugs, updates, others] =
+            [Group::Bugs, Group::Updates, Group::Others].map(|group| groups.get(&group).copied().unwrap_or(0));
         let (builds, fixes) = (findings.failed_builds.len(), findings.fixes.len());
         let complete = findings.run.is_complete();
-        let other = if bugs + fixes > 0 { "other failure" } else { "failure" };
+        let other = if bugs + fixes + updates > 0 { "other failure" } else { "failure" };
         let parts = [
             (!complete, "Incomplete run".to_owned()),
             (builds > 0, count(builds, "failed build")),
             (bugs > 0, format!("{} in the application", count(bugs, "bug"))),
             (fixes > 0, format!("{} to review", count(fixes, "fix"))),
+            (updates > 0, format!("{} to make", count(updates, "test update"))),
             (others > 0, format!("{} to look into", count(others, other))),
         ];
         let problems = parts.into_iter().filter_map(|(applies, part)| applies.then_some(part)).join(", ");
         let (tone, headline) = match totals.passed + totals.flaky {
             _ if !complete => (Tone::Incomplete, problems),
-            _ if builds + bugs + others > 0 => (Tone::Failed, problems),
+            _ if builds + bugs + updates + others > 0 => (Tone::Failed, problems),
             _ if fixes > 0 => (Tone::Fixable, problems),
             _ if totals.failed > 0 => (Tone::Failed, format!("{} failed", count(totals.failed, "test"))),
             0 => (Tone::Passed, "No tests ran".to_owned()),
