@@ -10,6 +10,11 @@ pub(super) const VALUE_ATTRIBUTE: &str = "__playwright_value_";
 const INPUT_TYPES: &str = "button checkbox color date datetime-local email file hidden image month number password \
     radio range reset search submit tel time url week";
 
+/// Whether an `input` of this type shows a placeholder.
+pub(super) fn is_free_text(input_type: &str) -> bool {
+    matches!(input_type, "text" | "password" | "number" | "search" | "tel" | "email" | "url")
+}
+
 impl Page {
     /// The `type` property of an `input`: lower case, and `text` when absent or unknown.
     pub fn input_type(&self, element: ElementId) -> Option<&'static str> {

@@ -18,11 +18,23 @@ pub(super) struct TestLog {
 
 pub(super) struct Step {
     pub id: String,
+    pub is_soft: bool,
+    /// Whether it is a statement of the test or one of its hooks, rather than a part of another step.
+    pub is_outermost: bool,
+    pub start_ms: f64,
     pub stack: Vec<Location>,
     pub error: Option<String>,
 }
 
 impl TestLog {
+    /// Playwright 1.40 does not list the test's errors. They are those of soft assertions and of the last step.
+    pub fn infer_errors(&mut self) {
+        let end = self.end_ms.unwrap_or(f64::MAX);
+        let last = self.steps.iter().rfind(|step| step.is_outermost && step.start_ms < end);
+        let failed = self.steps.iter().filter(|step| step.is_soft).chain(last.filter(|step| !step.is_soft));
+        self.errors = failed.filter_map(|step| Some((step.error.clone()?, step.stack.first().cloned()))).collect();
+    }
+
     /// Adds what only the runner knows to the browser's calls.
     pub fn complete(&self, actions: &mut [Action]) {
         let steps: FxHashMap<&str, &Step> = self.steps.iter().map(|step| (&*step.id, step)).collect();

@@ -134,7 +134,8 @@ impl<'a> Assembly<'a> {
         let outer =
             std::mem::replace(&mut self.is_of_call, recording.has_target && snapshot.call_id == recording.call_id);
         let root = self.trace.nodes(snapshot).and_then(|nodes| nodes.root).context("a snapshot is damaged")?;
-        let info = DocumentInfo { url: Some(&snapshot.url), device: snapshot.device, is_quirky: !snapshot.has_doctype };
+        let is_quirky = !snapshot.has_doctype && snapshot.url != "about:srcdoc";
+        let info = DocumentInfo { url: Some(&snapshot.url), device: snapshot.device, is_quirky };
         self.builder.open_document(info)?;
         self.node(snapshot, root)?;
         self.builder.close();

@@ -107,13 +107,19 @@ impl Trace {
             match event.kind {
                 "context-options" => version = event.version.unwrap_or(version),
                 "before" => {
-                    let title = event.title.as_ref().or(event.api_name.as_ref());
-                    if event.parent_id.is_none() && title.is_some_and(|title| title.0 == "After Hooks") {
+                    let title = event.title.as_ref().or(event.api_name.as_ref()).map_or("", |title| &title.0);
+                    if event.parent_id.is_none() && title == "After Hooks" {
                         test.end_ms.get_or_insert(event.start_time);
                     }
                     open.insert(event.call_id, test.steps.len());
-                    let id = event.step_key(None, version);
-                    test.steps.push(Step { id, stack: event.locations(), error: None });
+                    test.steps.push(Step {
+                        id: event.step_key(None, version),
+                        is_soft: title.starts_with("expect.soft"),
+                        is_outermost: event.parent_id.is_none(),
+                        start_ms: event.start_time,
+                        stack: event.locations(),
+                        error: None,
+                    });
                 }
                 "after" => {
                     if let Some(step) = open.remove(event.call_id) {
@@ -126,6 +132,9 @@ impl Trace {
                 }
                 _ => {}
             }
+        }
+        if version == OLDEST_VERSION && test.errors.is_empty() {
+            test.infer_errors();
         }
     }
 

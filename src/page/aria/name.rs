@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::role::{is_nameless, is_presentational};
 use crate::page::builder::MAX_DEPTH;
 use crate::page::dom::{ElementId, Node, Page};
+use crate::page::forms::is_free_text;
 use crate::page::style::Pseudo;
 use crate::page::text::normalize_whitespace;
 
@@ -49,7 +50,7 @@ pub(super) fn is_named_by_content(role: &str) -> bool {
 }
 
 /// Roles whose content adds to the name of an ancestor.
-fn lends_content(role: &str) -> bool {
+pub(super) fn lends_content(role: &str) -> bool {
     (is_nameless(role) && role != "generic")
         || matches!(role, "" | "contentinfo" | "definition" | "list" | "listitem" | "mark" | "none" | "region")
         || matches!(role, "rowgroup" | "table" | "term" | "time")
@@ -253,9 +254,7 @@ impl<'a> Naming<'a> {
             ("option" | "optgroup", _) => return self.first_of(element, &["label"]),
             ("table", _) => return self.first_of(element, &["summary"]),
             _ if is_labelled_by => return false,
-            ("textarea", _) | (_, "text" | "password" | "number" | "search" | "tel" | "email" | "url") => {
-                (&["title", "placeholder"], "")
-            }
+            (_, kind) if tag == "textarea" || is_free_text(kind) => (&["title", "placeholder"], ""),
             ("input" | "select" | "meter" | "progress" | "output" | "fieldset" | "figure", _) => (&["title"], ""),
             _ => return false,
         };

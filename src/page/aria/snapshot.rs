@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::name::is_named_by_content;
+use super::name::{is_named_by_content, lends_content};
 use super::role::known_role;
 use crate::locator::string_from_source;
 use crate::page::builder::{Builder, DocumentInfo, MAX_DEPTH};
@@ -40,6 +40,12 @@ fn snapshot_lines(context: &str) -> Option<Vec<&str>> {
         return Some(lines);
     }
     let start = lines.iter().rposition(|line| *line == "```yaml")? + 1;
+    // An assertion that found a visible element attaches only that element.
+    let says = |words: &str| lines[..start].iter().any(|line| line.contains(words));
+    let is_missing = says("element(s) not found") || says("unexpected value \"hidden\"");
+    if says("locator resolved to <") && !is_missing && !lines[..start].contains(&"# Page snapshot") {
+        return None;
+    }
     Some(lines[start..].iter().copied().take_while(|line| !line.starts_with("```")).collect())
 }
 
@@ -150,5 +156,10 @@ fn build(
     // It also leaves out a name that the children spell out.
     let spoken = if entry.name.is_empty() { normalize_whitespace(&words.join(" ")) } else { entry.name.clone() };
     known.push((element, role, if named_by_content { spoken.clone() } else { entry.name.clone() }));
-    Ok(spoken)
+    let is_hidden = entry.states.iter().any(|(state, _)| state == "aria-hidden");
+    Ok(match role {
+        _ if is_hidden || is_field => String::new(),
+        Some(role) if !named_by_content && !lends_content(role) => entry.name.clone(),
+        _ => spoken,
+    })
 }

@@ -153,10 +153,26 @@ impl Page {
             tag == "summary"
                 && parent.is_some_and(|up| self.tag(up) == "details" && self.child_with_tag(up, tag) == Some(element))
         };
+        let is_unused_fallback =
+            self.light_parent(element).is_some_and(|slot| self.assigned_nodes(slot).next().is_some());
         let is_removed = style.display == Display::None || is_unslotted;
-        let is_definition = self.at(element).is_svg && matches!(tag, "title" | "desc" | "metadata" | "defs" | "symbol");
+        let is_definition = self.at(element).is_svg
+            && (matches!(
+                tag,
+                "title"
+                    | "desc"
+                    | "metadata"
+                    | "defs"
+                    | "symbol"
+                    | "clippath"
+                    | "mask"
+                    | "pattern"
+                    | "marker"
+                    | "filter"
+            ) || tag.ends_with("gradient"));
         style.is_rendered = !is_removed
             && !is_definition
+            && !is_unused_fallback
             && inherited.is_none_or(|above| above.is_rendered && (above.renders_children || is_summary()));
         style.is_excluded = is_removed
             || self.attribute_is(element, "aria-hidden", "true")
@@ -310,15 +326,19 @@ impl Page {
         self.assigned_slot(element).or_else(|| self.parent_or_host(element))
     }
 
-    /// The children in the rendered tree.
-    pub(in crate::page) fn flat_children(&self, element: ElementId) -> impl Iterator<Item = Node> {
+    /// The nodes that a `slot` shows in place of its own children.
+    pub(super) fn assigned_nodes(&self, element: ElementId) -> impl Iterator<Item = Node> {
         let host = self.shadow_host_of(element).filter(|_| self.tag(element) == "slot");
         let is_assigned = move |node: &Node| match *node {
             Node::Element(child) => self.assigned_slot(child) == Some(element),
             Node::Text(_) => self.slot_named(self.at(element).tree, "") == Some(element),
         };
-        let mut assigned =
-            host.map_or(&[][..], |host| self.child_nodes(host)).iter().copied().filter(is_assigned).peekable();
+        host.map_or(&[][..], |host| self.child_nodes(host)).iter().copied().filter(is_assigned)
+    }
+
+    /// The children in the rendered tree.
+    pub(in crate::page) fn flat_children(&self, element: ElementId) -> impl Iterator<Item = Node> {
+        let mut assigned = self.assigned_nodes(element).peekable();
         let own = match self.shadow_tree(element) {
             _ if assigned.peek().is_some() => &[],
             Some(tree) => self.tree_nodes(tree),

@@ -26,7 +26,9 @@ impl Page {
         if style.display == Display::Contents {
             return self.child_nodes(element).iter().any(|node| match *node {
                 Node::Element(child) => self.is_visible(child),
-                Node::Text(span) => style.is_rendered && !is_blank(self.string(span)),
+                Node::Text(span) => {
+                    style.is_rendered && !is_blank(self.string(span)) && self.assigned_nodes(element).next().is_none()
+                }
             });
         }
         style.is_rendered && style.is_visible && !style.is_flattened && (!self.has_dom || self.has_area(element))

@@ -10,6 +10,7 @@ use selectors::{Element, OpaqueElement};
 
 use super::selector::{Css, Pseudo, Selector, State, Word};
 use crate::page::dom::{ElementId, Node, Page};
+use crate::page::forms::is_free_text;
 
 /// Matches selectors on one page, and remembers positions among siblings meanwhile.
 pub struct Matcher<'a> {
@@ -82,7 +83,7 @@ impl Handle<'_> {
             "optional" => is_field && !has("required"),
             "invalid" => is_field && is_missing(),
             "valid" => is_field && !is_missing(),
-            "placeholder-shown" => has("placeholder") && is_blank(),
+            "placeholder-shown" => has("placeholder") && is_blank() && page.input_type(id).is_none_or(is_free_text),
             "read-write" => is_writable(),
             "read-only" => !is_writable(),
             "open" => matches!(tag, "details" | "dialog") && has("open"),

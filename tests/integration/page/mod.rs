@@ -1,1 +1,5 @@
-//! Tests of `page`.
+//! Recorded pages: roles, names, visibility and queries.
+
+mod aria_snapshot;
+mod differential;
+mod queries;

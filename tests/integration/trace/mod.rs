@@ -1,1 +1,5 @@
-//! Tests of `trace`.
+//! Reading traces.
+
+mod damaged;
+mod mutations;
+mod versions;
