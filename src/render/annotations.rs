@@ -23,8 +23,11 @@ pub fn github(findings: &Findings, options: Options) -> String {
     let general = [("Incomplete run", gaps), ("Failed build", builds)].into_iter().filter(|(_, text)| !text.is_empty());
     let mut commands = general.map(|(title, text)| command("error", title, None, &text)).collect_vec();
     let issues = ranked(findings);
-    let levels: [(_, &[Group]); 3] =
-        [("error", &[Group::Bugs, Group::Updates, Group::Others]), ("warning", &[Group::Fixes]), ("notice", &[Group::Flaky])];
+    let levels: [(_, &[Group]); 3] = [
+        ("error", &[Group::Bugs, Group::Updates, Group::Others]),
+        ("warning", &[Group::Fixes]),
+        ("notice", &[Group::Flaky]),
+    ];
     for (level, groups) in levels {
         let room = PER_LEVEL - if level == "error" { commands.len() } else { 0 };
         let issues = issues.iter().filter(|(group, _)| groups.contains(group)).collect_vec();

@@ -27,6 +27,11 @@ impl Trace {
         self.build(of_page.max_by(|one, other| one.time_ms.total_cmp(&other.time_ms))?, action)
     }
 
+    /// The address of the page when the call acted, without building the page.
+    pub fn url(&self, action: &Action) -> Option<&str> {
+        self.main_snapshot(action, Moment::Acting).map(|snapshot| snapshot.url.as_str())
+    }
+
     /// Whether the trace recorded this very moment. A call that was cut off has no [`Moment::After`].
     pub fn has_snapshot(&self, action: &Action, moment: Moment) -> bool {
         self.main_snapshot(action, moment).is_some_and(|snapshot| snapshot.moment == moment)

@@ -93,6 +93,7 @@ fn each_moment_has_its_own_page() {
         };
         assert_eq!([Moment::Before, Moment::Acting, Moment::After].map(shows_saved), [false, false, true]);
         assert!(trace.page(save, Moment::Before).unwrap().targets().is_empty());
+        assert_eq!(trace.url(save), Some("http://shop.test/"));
         assert_eq!(trace.final_page(save).unwrap().url(), Some("http://shop.test/missing"));
         assert_eq!(trace.final_page(find(trace, "heading")).unwrap().url(), Some("http://shop.test/other"));
     });
