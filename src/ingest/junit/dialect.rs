@@ -15,6 +15,8 @@ pub enum Dialect {
     /// mocha-junit-reporter, which Cypress uses too.
     Mocha,
     Pytest,
+    /// Surefire and TestNG, whose repeated cases are the rows of a data provider.
+    NeverRepeats,
     Merged,
     #[default]
     Other,

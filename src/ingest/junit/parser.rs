@@ -100,6 +100,7 @@ impl Parser<'_> {
                 Ok(Event::Text(text)) => self.text(&text),
                 Ok(Event::CData(text)) => self.text(&text),
                 Ok(Event::GeneralRef(reference)) => self.text(&resolve(&reference)),
+                Ok(Event::Comment(text)) if text.contains("org.testng") => self.dialect = Dialect::NeverRepeats,
                 Ok(Event::DocType(definition)) => self.declares_entities |= definition.contains("<!ENTITY"),
                 Ok(Event::Eof) if self.open.is_empty() && self.root.is_some() => return Ok(()),
                 Ok(Event::Eof) if self.root.is_none() => bail!("it holds no XML elements"),
@@ -216,6 +217,8 @@ impl Parser<'_> {
             if is_list {
                 self.dialect = Dialect::of_root(&name);
                 self.root_has_id = has("id");
+            } else if tag.attributes_raw().contains("surefire") {
+                self.dialect = Dialect::NeverRepeats;
             }
         }
         let file = if file.is_empty() { filepath } else { file };
@@ -342,7 +345,9 @@ fn fold_repeats(tests: &mut Vec<TestResult>, first: usize) {
         (Arc::as_ptr(&test.suite), &test.title)
     }
     let own = &tests[first..];
-    let failed = own.iter().filter(|test| test.outcome == Outcome::Failed);
+    // JUnit 5 gives the invocations of different methods the same names: `[1] true`, `repetition 1 of 2`.
+    let is_named = |test: &TestResult| !test.title.starts_with('[') && !test.title.starts_with("repetition ");
+    let failed = own.iter().filter(|test| test.outcome == Outcome::Failed && is_named(test));
     let mut repeats: FxHashMap<_, Vec<usize>> = failed.map(|test| (identity(test), Vec::new())).collect();
     if repeats.is_empty() {
         return;
