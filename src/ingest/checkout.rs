@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::{OnceLock, PoisonError, RwLock};
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::find::walk;
@@ -130,12 +131,15 @@ impl<'a> Checkout<'a> {
     }
 
     fn by_ending(&self, path: &str) -> Option<String> {
-        endings(path).flat_map(|ending| [join(&self.directory, ending), ending.to_owned()]).find(|file| self.has(file))
+        endings(path)
+            .flat_map(|ending| [join(&self.directory, ending), ending.to_owned()])
+            .dedup()
+            .find(|file| self.has(file))
     }
 
     /// Covers paths that start below the root: at a package, a test folder or a source set.
-    fn by_name(&self, path: &str) -> Option<String> {
-        let namesakes = self.files_named(file_name(path));
+    pub fn by_name(&self, path: &str) -> Option<String> {
+        let namesakes = Some(self.files_named(file_name(path))).filter(|files| !files.is_empty())?;
         let telling = endings(path).filter(|ending| ending.contains('/') || *ending == path);
         let mut files = telling
             .map(|ending| namesakes.iter().filter(|file| endings(file).any(|own| own == ending)).collect::<Vec<_>>())

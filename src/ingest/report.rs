@@ -49,7 +49,7 @@ pub fn hash(value: impl Hash) -> u64 {
 }
 
 pub fn milliseconds(duration: f64) -> u32 {
-    duration.round() as u32
+    (duration + 0.5) as u32
 }
 
 impl Report {

@@ -66,6 +66,9 @@ impl Output {
     /// The log and the attachments' paths.
     fn finish(mut self) -> (String, Vec<String>) {
         let text = std::mem::take(&mut self.text);
+        if text.is_empty() {
+            return (text, self.attachments);
+        }
         self.take_markers(&text);
         let log: String = text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with(MARKER)).collect();
         (limits::log(&log), self.attachments)
@@ -99,7 +102,16 @@ impl Case {
         !self.is_todo && (self.is_marked_failed || self.problems.iter().any(|problem| problem.turn != Turn::Earlier))
     }
 
+    #[inline]
     pub fn finish(self, place: &Place, checkout: &Checkout) -> TestResult {
+        let is_plain = self.problems.is_empty() && self.output.text.is_empty() && self.output.attachments.is_empty();
+        if is_plain && !self.is_skipped && !self.is_marked_failed {
+            return self.test;
+        }
+        self.with_attempts(place, checkout)
+    }
+
+    fn with_attempts(self, place: &Place, checkout: &Checkout) -> TestResult {
         let outcome = match (self.has_failed(), self.is_skipped, self.problems.is_empty()) {
             (true, ..) => Outcome::Failed,
             (false, true, _) => Outcome::Skipped,

@@ -5,6 +5,8 @@ use crate::ingest::checkout::{Checkout, inside};
 /// The name on the root of the file that `--junit` writes.
 pub const MERGED_NAME: &str = "testmend";
 
+/// A separator that splits nothing.
+const WHOLE: &str = "";
 const SCRIPT_EXTENSIONS: [&str; 8] = ["js", "jsx", "ts", "tsx", "mjs", "cjs", "mts", "cts"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -102,7 +104,6 @@ impl Scope {
     }
 
     pub fn naming<'a>(&'a self, name: &'a str, classname: &'a str, file: &'a str) -> Naming<'a> {
-        const WHOLE: &str = "\0";
         let file = if file.is_empty() { &self.file } else { file };
         let mut naming = Naming { title: name, file, module: "", titles: None, project: "", is_playwright: false };
         let mut split = |full: &'a str, separator| {
@@ -121,6 +122,7 @@ impl Scope {
                 naming.title = classname;
                 naming.titles = Some((name[..name.len() - classname.len()].trim(), WHOLE));
             }
+            Dialect::Mocha => naming.titles = Some((classname, WHOLE)).filter(|_| classname != name),
             // Jest's default gives both attributes the full title, which begins with the suite's name.
             _ if classname == name => {
                 let own = name.strip_prefix(&self.name).and_then(|rest| rest.strip_prefix(' '));
@@ -146,7 +148,7 @@ impl Scope {
 impl Naming<'_> {
     fn titles<'a>(&'a self, scopes: &'a [Scope]) -> impl Iterator<Item = &'a str> {
         let own = self.titles.map(|(titles, separator)| {
-            if separator == "\0" {
+            if separator == WHOLE {
                 itertools::Either::Left(std::iter::once(titles))
             } else {
                 itertools::Either::Right(titles.split(separator))
@@ -155,6 +157,11 @@ impl Naming<'_> {
         let outer = self.titles.is_none().then(|| scopes.iter().map(|scope| scope.name.as_str()));
         let titles = own.into_iter().flatten().chain(outer.into_iter().flatten());
         titles.filter(|title| !matches!(*title, "" | "undefined" | "Root Suite") && *title != self.file)
+    }
+
+    /// Whether the case's own name had no say in where it belongs.
+    pub fn is_by_class(&self) -> bool {
+        !self.module.is_empty() && !self.title.is_empty()
     }
 
     pub fn is_at(&self, home: &Home, scopes: &[Scope]) -> bool {
@@ -190,6 +197,6 @@ impl Home {
             }
             _ => [format!("{path}.java"), format!("{path}.kt")],
         };
-        candidates.iter().find_map(|candidate| checkout.locate(candidate))
+        candidates.iter().find_map(|candidate| checkout.by_name(candidate))
     }
 }

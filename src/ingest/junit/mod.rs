@@ -3,6 +3,8 @@
 mod case;
 mod dialect;
 mod parser;
+mod repeats;
+mod values;
 
 pub use dialect::MERGED_NAME;
 pub use parser::read;

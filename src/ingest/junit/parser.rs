@@ -1,20 +1,21 @@
 //! Streams through the XML. Cases are counted wherever they stand; header counts are never believed.
 
-use std::borrow::Cow;
 use std::io::BufRead;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use quick_xml::events::{BytesRef, BytesStart, Event};
-use quick_xml::{Reader, escape};
+use quick_xml::Reader;
+use quick_xml::events::{BytesStart, Event};
 use rustc_hash::FxHashMap;
 
 use super::case::{Case, Output, Problem, Turn};
 use super::dialect::{Dialect, Home, Scope};
+use super::repeats::fold_repeats;
+use super::values::{attributes, duration, pairs, resolve, unescape};
 use crate::ingest::checkout::Checkout;
 use crate::ingest::limits;
 use crate::ingest::place::Place;
-use crate::ingest::report::{Format, Report, fold_retry, hash, milliseconds};
+use crate::ingest::report::{Format, Report, hash};
 use crate::model::{AttemptStatus, Outcome, PlaywrightSetup, Suite, TestResult};
 use crate::text::clean;
 
@@ -37,6 +38,7 @@ pub fn read(xml: &mut dyn BufRead, place: &Place, checkout: &Checkout) -> Option
         case: None,
         suites: FxHashMap::default(),
         last_suite: None,
+        class: None,
     };
     let parsed = parser.parse(xml);
     parser.finish(parsed)
@@ -70,6 +72,14 @@ struct Parser<'a> {
     case: Option<Case>,
     suites: FxHashMap<Home, Arc<Suite>>,
     last_suite: Option<(Home, Arc<Suite>)>,
+    class: Option<Class>,
+}
+
+/// The raw attributes that alone placed the last case, and so place the next one that has them.
+struct Class {
+    name: String,
+    file: String,
+    suite: Arc<Suite>,
 }
 
 impl Parser<'_> {
@@ -144,7 +154,7 @@ impl Parser<'_> {
     }
 
     fn start(&mut self, tag: &BytesStart) -> Result<Element> {
-        let name = tag.local_name().into_inner();
+        let name = if tag.name().0 == "testcase" { "testcase" } else { tag.local_name().into_inner() };
         let is_root = self.open.is_empty();
         if is_root {
             self.root.get_or_insert_with(|| name.to_owned());
@@ -171,7 +181,7 @@ impl Parser<'_> {
             (Some(_), _) => Element::Problem,
             (None, Some(Element::Suite)) => {
                 self.is_junit = true;
-                self.open_case("(suite)", "", "");
+                self.case = Some(Case::new(self.test("(suite)", "", "")));
                 Element::SuiteProblem
             }
             (None, _) => return Ok(Element::Other),
@@ -207,7 +217,7 @@ impl Parser<'_> {
     fn start_suite(&mut self, tag: &BytesStart, is_list: bool) -> Element {
         let keys = ["name", "file", "filepath", "hostname", "timestamp", "time", "failures", "errors"];
         let [name, file, filepath, hostname, timestamp, time, failures, errors] = attributes(tag, keys);
-        let has = |key| tag.try_get_attribute(key).is_ok_and(|found| found.is_some());
+        let has = |key| pairs(tag).any(|(found, _)| found == key);
         self.claims_failures |= [failures, errors].iter().any(|count| count.parse().is_ok_and(|count: u64| count > 0));
         if !(timestamp.is_empty() && hostname.is_empty()) {
             self.report.stamp = hash((self.report.stamp, &timestamp, &hostname));
@@ -240,61 +250,76 @@ impl Parser<'_> {
             }
         }
         self.scopes.push(scope);
+        self.class = None;
         Element::Suite
     }
 
     fn start_case(&mut self, tag: &BytesStart) -> Element {
-        let keys = ["name", "classname", "time", "file", "line", "status", "result"];
-        let [name, classname, time, file, line, status, result] = attributes(tag, keys);
-        // A case may hold others, as subtests.
-        self.close_case();
-        let case = self.open_case(&clean(&name), &clean(&classname), &file);
-        case.test.line = line.parse().unwrap_or(0);
-        case.test.duration_ms = duration(&time);
-        for word in [status, result].iter().filter(|word| !word.is_empty()) {
-            match word.to_ascii_lowercase().as_str() {
-                "notrun" | "skipped" | "skip" | "disabled" | "suppressed" | "ignored" | "pending" => {
-                    case.is_skipped = true
-                }
-                "fail" | "failed" | "failure" | "error" => case.is_marked_failed = true,
+        let [mut name, mut classname, mut time, mut file, mut line, mut status, mut result] = [""; 7];
+        for (key, value) in pairs(tag) {
+            match key {
+                "name" => name = value,
+                "classname" => classname = value,
+                "time" => time = value,
+                "file" => file = value,
+                "line" => line = value,
+                "status" => status = value,
+                "result" => result = value,
                 _ => {}
             }
         }
+        // A case may hold others, as subtests.
+        self.close_case();
+        let mut test = self.test(name, classname, file);
+        (test.line, test.duration_ms) = (line.parse().unwrap_or(0), duration(time));
+        let says = |words: &[&str]| {
+            let is_said = |said: &str| !said.is_empty() && words.iter().any(|word| word.eq_ignore_ascii_case(said));
+            is_said(status) || is_said(result)
+        };
+        let case = self.case.insert(Case::new(test));
+        case.is_skipped = says(&["notrun", "skipped", "skip", "disabled", "suppressed", "ignored", "pending"]);
+        case.is_marked_failed = says(&["fail", "failed", "failure", "error"]);
         Element::Case
     }
 
-    fn open_case(&mut self, name: &str, classname: &str, file: &str) -> &mut Case {
+    /// A passing test, from raw attribute values.
+    fn test(&mut self, name: &str, classname: &str, file: &str) -> TestResult {
+        let unescaped = unescape(name);
+        let title = clean(&unescaped);
+        let (suite, title) = match &self.class {
+            Some(class) if class.name == classname && class.file == file && !name.is_empty() && name != classname => {
+                (class.suite.clone(), title.into())
+            }
+            _ => self.place_test(&title, classname, file),
+        };
+        TestResult { suite, title, line: 0, repeat: 0, outcome: Outcome::Passed, duration_ms: 0, attempts: [].into() }
+    }
+
+    fn place_test(&mut self, name: &str, raw_classname: &str, raw_file: &str) -> (Arc<Suite>, Box<str>) {
+        let (classname, file) = (unescape(raw_classname), unescape(raw_file));
+        let classname = clean(&classname);
         let innermost = self.scopes.len() - 1;
         let scope = &mut self.scopes[innermost];
         if self.report.tests.len() == scope.first_test {
-            scope.repeats_are_retries = scope.retries_by_repeating(name, classname);
+            scope.repeats_are_retries = scope.retries_by_repeating(name, &classname);
         }
         let scope = &self.scopes[innermost];
-        let naming = scope.naming(name, classname, file);
+        let naming = scope.naming(name, &classname, &file);
         let suite = match &self.last_suite {
             Some((home, suite)) if naming.is_at(home, &self.scopes) => suite.clone(),
             _ => {
                 let home = naming.home(&self.scopes);
-                let suite = match self.suites.get(&home) {
-                    Some(known) => known.clone(),
-                    None => {
-                        self.suites.entry(home.clone()).or_insert(suite_at(&home, scope.dialect, self.checkout)).clone()
-                    }
-                };
-                self.last_suite.insert((home, suite)).1.clone()
+                let suite =
+                    self.suites.entry(home.clone()).or_insert_with(|| suite_at(&home, scope.dialect, self.checkout));
+                self.last_suite.insert((home, suite.clone())).1.clone()
             }
         };
-        let title = naming.title.into();
-        let test = TestResult {
-            suite,
-            title,
-            line: 0,
-            repeat: 0,
-            outcome: Outcome::Passed,
-            duration_ms: 0,
-            attempts: [].into(),
-        };
-        self.case.insert(Case::new(test))
+        self.class = naming.is_by_class().then(|| Class {
+            name: raw_classname.into(),
+            file: raw_file.into(),
+            suite: suite.clone(),
+        });
+        (suite, naming.title.into())
     }
 
     fn close_case(&mut self) {
@@ -319,6 +344,7 @@ impl Parser<'_> {
         match element {
             Element::Case | Element::SuiteProblem => self.close_case(),
             Element::Suite => {
+                self.class = None;
                 if let Some(scope) = self.scopes.pop().filter(|scope| scope.repeats_are_retries) {
                     fold_repeats(&mut self.report.tests, scope.first_test);
                 }
@@ -337,67 +363,4 @@ fn suite_at(home: &Home, dialect: Dialect, checkout: &Checkout) -> Arc<Suite> {
     });
     let project = (!home.project.is_empty()).then(|| home.project.clone());
     Arc::new(Suite { file, titles: home.titles.clone(), project, leg: None, playwright })
-}
-
-/// Folds the cases from `first` on that have a retry's shape: one identity, and all but the last failed.
-fn fold_repeats(tests: &mut Vec<TestResult>, first: usize) {
-    fn identity(test: &TestResult) -> (*const Suite, &str) {
-        (Arc::as_ptr(&test.suite), &test.title)
-    }
-    let own = &tests[first..];
-    // JUnit 5 gives the invocations of different methods the same names: `[1] true`, `repetition 1 of 2`.
-    let is_named = |test: &TestResult| !test.title.starts_with('[') && !test.title.starts_with("repetition ");
-    let failed = own.iter().filter(|test| test.outcome == Outcome::Failed && is_named(test));
-    let mut repeats: FxHashMap<_, Vec<usize>> = failed.map(|test| (identity(test), Vec::new())).collect();
-    if repeats.is_empty() {
-        return;
-    }
-    for (offset, test) in own.iter().enumerate() {
-        repeats.get_mut(&identity(test)).into_iter().for_each(|positions| positions.push(first + offset));
-    }
-    let is_retried = |positions: &Vec<usize>| {
-        positions.len() > 1 && positions.iter().rev().skip(1).all(|&at| tests[at].outcome == Outcome::Failed)
-    };
-    let retried: Vec<_> = repeats.into_values().filter(is_retried).collect();
-    let mut folded = Vec::new();
-    for pair in retried.iter().flat_map(|positions| positions.windows(2)) {
-        if let Ok([older, newer]) = tests.get_disjoint_mut([pair[0], pair[1]]) {
-            fold_retry(older, newer);
-            folded.push(pair[0]);
-        }
-    }
-    if !folded.is_empty() {
-        folded.sort_unstable();
-        let mut positions = first..;
-        tests
-            .extract_if(first.., |_| positions.next().is_some_and(|at| folded.binary_search(&at).is_ok()))
-            .for_each(drop);
-    }
-}
-
-/// The values of `keys`, empty where absent. A value with a stray `&` is taken as written.
-fn attributes<'a, const N: usize>(tag: &'a BytesStart, keys: [&str; N]) -> [Cow<'a, str>; N] {
-    let mut values = [const { Cow::Borrowed("") }; N];
-    for attribute in tag.attributes().with_checks(false).flatten() {
-        if let (Some(slot), Cow::Borrowed(raw)) = (keys.iter().position(|key| *key == attribute.key.0), attribute.value)
-        {
-            values[slot] = escape::unescape(raw).unwrap_or(raw.into());
-        }
-    }
-    values
-}
-
-fn resolve(reference: &BytesRef) -> Cow<'static, str> {
-    match (escape::resolve_xml_entity(reference), reference.resolve_char_ref()) {
-        (Some(text), _) => text.into(),
-        (None, Ok(Some(letter))) => letter.to_string().into(),
-        (None, Ok(None)) => format!("&{};", &**reference).into(),
-        (None, Err(_)) => "".into(),
-    }
-}
-
-/// Surefire has written `1,234.5`, and some locales `0,12`.
-fn duration(seconds: &str) -> u32 {
-    let localised = || seconds.trim().replace(',', if seconds.contains('.') { "" } else { "." }).parse();
-    milliseconds(seconds.parse().or_else(|_| localised()).unwrap_or(0.0) * 1000.0)
 }
