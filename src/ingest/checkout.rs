@@ -1,6 +1,7 @@
 //! Finds in this checkout the files that a report names by another machine's paths.
 
 use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
 use std::sync::{OnceLock, PoisonError, RwLock};
 
 use itertools::Itertools;
@@ -21,6 +22,21 @@ pub fn reroot(recorded_path: &str, setup: &PlaywrightSetup, workspace: &Workspac
         }
         None => Checkout::new(workspace).by_ending(&path),
     }
+}
+
+/// The Playwright configs in and below `folder`, outermost first.
+pub fn playwright_configs(folder: &Path) -> Vec<PathBuf> {
+    let is_config = |file: &PathBuf| {
+        let name = file.file_name().and_then(|name| name.to_str()?.strip_prefix("playwright.config."));
+        name.is_some_and(|extension| CONFIG_EXTENSIONS.contains(&extension))
+    };
+    let configs = walk(folder, 6, is_foreign).flatten().filter(is_config);
+    configs.sorted_by_key(|file| (file.components().count(), file.clone())).collect()
+}
+
+/// Folders that hold none of the project's own sources.
+fn is_foreign(folder: &str) -> bool {
+    matches!(folder, "target" | "vendor" | "venv") || folder.starts_with('.')
 }
 
 /// A path with `/`, a capital drive letter, and no `.`, inner `..` or URL scheme.
@@ -106,7 +122,6 @@ impl<'a> Checkout<'a> {
         let by_name = self.by_name.get_or_init(|| {
             // Outside a repository the folder may be anything, such as a home folder.
             let depth = if self.workspace.root.join(".git").exists() { 32 } else { 4 };
-            let is_foreign = |name: &str| matches!(name, "target" | "vendor" | "venv") || name.starts_with('.');
             let mut by_name = FxHashMap::<_, Vec<_>>::default();
             for path in walk(&self.workspace.root, depth, is_foreign).flatten() {
                 if let Some(relative) = self.workspace.relative(&path) {

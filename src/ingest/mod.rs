@@ -18,7 +18,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use rayon::prelude::*;
 
-pub use checkout::reroot;
+pub use checkout::{playwright_configs, reroot};
 pub use find::find_files;
 pub use junit::MERGED_NAME;
 pub use open::is_own_result;
