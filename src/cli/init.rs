@@ -39,7 +39,10 @@ fn forges() -> impl TypedValueParser<Value = ForgeKind> {
     })
 }
 
-pub fn execute(context: &Context, Arguments { forge, shards, publish, source, dry_run }: Arguments) -> Result<ExitCode> {
+pub fn execute(
+    context: &Context,
+    Arguments { forge, shards, publish, source, dry_run }: Arguments,
+) -> Result<ExitCode> {
     let choices = Choices { forge: forge.or(context.settings.publishing.forge), shards, publish, source };
     let Plan { path, content, next_steps } = init::plan(&context.workspace, &choices)?;
     if dry_run {

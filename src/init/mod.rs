@@ -52,11 +52,14 @@ struct Facts<'a> {
 
 pub fn plan(workspace: &Workspace, choices: &Choices) -> Result<Plan> {
     let repository = Repository::read(workspace)?;
-    let unknown = || with_remedy("cannot tell which CI this repository uses", "give --forge github, gitlab or bitbucket");
+    let unknown =
+        || with_remedy("cannot tell which CI this repository uses", "give --forge github, gitlab or bitbucket");
     let forge = choices.forge.or(repository.forge).ok_or_else(unknown)?;
     let own_release = concat!("v", env!("CARGO_PKG_VERSION"));
     let (source, reference) = choices.source.split_once('@').unwrap_or((&choices.source, own_release));
-    let is_plain = |text: &str| !text.is_empty() && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./".contains(letter));
+    let is_plain = |text: &str| {
+        !text.is_empty() && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./".contains(letter))
+    };
     ensure!(
         source.contains('/') && is_plain(source) && is_plain(reference),
         with_remedy(format!("--source cannot be `{}`", choices.source), "give OWNER/NAME or OWNER/NAME@REF")
@@ -64,9 +67,13 @@ pub fn plan(workspace: &Workspace, choices: &Choices) -> Result<Plan> {
 
     let has = |file: &str| workspace.root.join(file).exists();
     let (path, template, next_steps) = match forge {
-        ForgeKind::GitHub => (".github/workflows/testmend.yml", include_str!("templates/github.yml.jinja"), GITHUB_STEPS),
+        ForgeKind::GitHub => {
+            (".github/workflows/testmend.yml", include_str!("templates/github.yml.jinja"), GITHUB_STEPS)
+        }
         ForgeKind::GitLab => (".gitlab-ci.yml", include_str!("templates/gitlab.yml.jinja"), GITLAB_STEPS),
-        ForgeKind::Bitbucket => ("bitbucket-pipelines.yml", include_str!("templates/bitbucket.yml.jinja"), BITBUCKET_STEPS),
+        ForgeKind::Bitbucket => {
+            ("bitbucket-pipelines.yml", include_str!("templates/bitbucket.yml.jinja"), BITBUCKET_STEPS)
+        }
     };
     let image = if source == PLACEHOLDER { source.to_owned() } else { source.to_lowercase() };
     let facts = Facts {
@@ -119,5 +126,9 @@ fn render(template: &str, facts: &Facts) -> Result<String> {
 /// A scalar that YAML reads as this text.
 fn yaml(text: &str) -> String {
     let as_written = serde_saphyr::from_str::<serde_json::Value>(text).is_ok_and(|value| value == text);
-    if as_written && !text.contains([',', '[', ']', '{', '}']) { text.to_owned() } else { serde_json::Value::from(text).to_string() }
+    if as_written && !text.contains([',', '[', ']', '{', '}']) {
+        text.to_owned()
+    } else {
+        serde_json::Value::from(text).to_string()
+    }
 }

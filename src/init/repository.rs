@@ -44,7 +44,8 @@ impl Repository {
         Ok(Self {
             forge: forge(workspace),
             default_branch: default_branch(workspace),
-            config: (config.parent() != Some(package)).then(|| config_name.strip_prefix(&format!("{folder}/")).unwrap_or(&config_name).into()),
+            config: (config.parent() != Some(package))
+                .then(|| config_name.strip_prefix(&format!("{folder}/")).unwrap_or(&config_name).into()),
             node_version_file: version_files.find(|file| file.is_file()).map(|file| relative(workspace, &file)),
             packages: Packages::read(workspace, package),
             folder,
@@ -60,11 +61,17 @@ pub fn relative(workspace: &Workspace, path: &Path) -> String {
 fn playwright_config(workspace: &Workspace) -> Result<std::path::PathBuf> {
     let configs = ingest::playwright_configs(&workspace.directory);
     match &configs[..] {
-        [] => Err(with_remedy("there is no playwright.config file in or below this folder", "run `testmend init` where it is")),
+        [] => Err(with_remedy(
+            "there is no playwright.config file in or below this folder",
+            "run `testmend init` where it is",
+        )),
         [first, rest @ ..] if rest.is_empty() || first.parent() == Some(&workspace.directory) => Ok(first.clone()),
         _ => {
             let names = configs.iter().map(|config| relative(workspace, config)).join(", ");
-            Err(with_remedy(format!("there are several Playwright projects: {names}"), "run `testmend init` in the folder of one"))
+            Err(with_remedy(
+                format!("there are several Playwright projects: {names}"),
+                "run `testmend init` in the folder of one",
+            ))
         }
     }
 }
@@ -75,7 +82,8 @@ fn forge(workspace: &Workspace) -> Option<ForgeKind> {
         (ForgeKind::Bitbucket, "bitbucket", "bitbucket-pipelines.yml"),
         (ForgeKind::GitHub, "github", ".github"),
     ];
-    let origin = Hosting::locate(&Ci::default(), workspace, None).and_then(|hosting| url::Url::parse(&hosting.web_url).ok());
+    let origin =
+        Hosting::locate(&Ci::default(), workspace, None).and_then(|hosting| url::Url::parse(&hosting.web_url).ok());
     let host = origin.as_ref().and_then(url::Url::host_str).unwrap_or_default();
     let by_host = signs.iter().find(|(_, word, _)| host.contains(word));
     by_host.or_else(|| signs.iter().find(|(.., file)| workspace.root.join(file).exists())).map(|(forge, ..)| *forge)
@@ -84,6 +92,8 @@ fn forge(workspace: &Workspace) -> Option<ForgeKind> {
 fn default_branch(workspace: &Workspace) -> String {
     let remembered = fs_err::read_to_string(workspace.root.join(".git/refs/remotes/origin/HEAD")).unwrap_or_default();
     let remembered = remembered.trim().strip_prefix("ref: refs/remotes/origin/").map(str::to_owned);
-    let current = || Checkout::open(workspace).ok()?.branch().filter(|name| ["master", "trunk", "develop"].contains(&name.as_str()));
+    let current = || {
+        Checkout::open(workspace).ok()?.branch().filter(|name| ["master", "trunk", "develop"].contains(&name.as_str()))
+    };
     remembered.or_else(current).unwrap_or_else(|| "main".into())
 }
