@@ -167,10 +167,15 @@ fn choices(
         has_parameters && steps.last().map(std::mem::discriminant) != Some(std::mem::discriminant(old))
     };
     let rewrite = |steps: &Vec<Step>| {
-        let edits = definition.rewrite(&spliced(locator, &link.steps, steps)).map_err(|reason| reason.to_string())?;
+        let new = spliced(locator, &link.steps, steps);
+        let edits = definition.rewrite(&new).map_err(|reason| reason.to_string())?;
+        // In a selector string, a role or a text is spelt another way, and the re-run's trace will show that spelling.
+        let spelled = definition.spelled(&new).steps;
+        let after = locator.steps.len() - link.steps.end;
+        let steps = spelled.get(link.steps.start..spelled.len().saturating_sub(after)).unwrap_or(steps).to_vec();
         match edits.iter().any(|edit| masker.adds_secret(&edit.replacement, &edit.expected)) {
             true => Err("The new locator would hold a secret.".to_owned()),
-            false => Ok((steps.clone(), edits)),
+            false => Ok((steps, edits)),
         }
     };
     let (choices, refusals): (Vec<_>, Vec<_>) =

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Candidate;
 use super::likeness::{Likeness, Pages};
-use super::neighbourhood::{Layout, Neighbourhoods};
+use super::neighbourhood::{Layout, Neighbourhoods, Row};
 use super::parts::{KeySort, Kind, Need, Parts};
 use super::words::{contradicts, shared_words};
 
@@ -23,6 +23,8 @@ const RENAMED_IN_DIFF: f32 = 5.0;
 const CONTENDERS: usize = 5;
 /// A feature that more parts have than this does not lead to candidates.
 const COMMON_FEATURE: usize = 40;
+/// Below this likeness of places, an element has moved.
+const MOVED: f32 = 0.3;
 /// The most that a candidate scores when only its place speaks for it.
 const PLACE_ALONE: u8 = 55;
 
@@ -30,8 +32,11 @@ const PLACE_ALONE: u8 = 55;
 struct Evidence {
     likeness: Likeness,
     place: Option<f32>,
+    /// How much of what stood around the old part is still there.
+    home: f32,
+    cost_of_moving: f32,
     content: Option<f32>,
-    row: Option<f32>,
+    row: Option<Row>,
 }
 
 impl Evidence {
@@ -40,22 +45,34 @@ impl Evidence {
     }
 
     fn row_odds(&self) -> f32 {
-        self.row.map_or(0.0, |share| if share < 0.4 { -7.0 + 17.5 * share } else { 3.0 * (share - 0.4) })
+        match self.row {
+            Some(Row::Same) => 1.5,
+            Some(Row::Other) => -4.0,
+            // The row's own id or address can show that only its text has changed.
+            Some(Row::Lost) if self.likeness.shared_key.is_some_and(KeySort::is_unique_name) => -4.0,
+            Some(Row::Lost) => -12.0,
+            None => 0.0,
+        }
     }
 
     fn odds(&self) -> f32 {
-        let place = self.place.map_or(1.0, |share| -1.2 + 4.8 * share);
-        PRIOR + self.likeness.total() + place + self.content_odds() + self.row_odds()
+        // Where the old place is still there, an element somewhere else is more likely a look-alike than a move.
+        let distance = |share: f32| self.home * f32::max(0.0, 1.0 - share / MOVED);
+        let place = self
+            .place
+            .map_or(1.0, |share| 0.2 + 3.2 * share + 1.8 * share.powi(2) - self.cost_of_moving * distance(share));
+        let prior = if self.has_identity() { PRIOR } else { PRIOR - 1.5 };
+        prior + self.likeness.total() + place + self.content_odds() + self.row_odds()
     }
 
     fn has_moved(&self) -> bool {
-        self.place.is_some_and(|share| share < 0.35)
+        self.place.is_some_and(|share| share < MOVED)
     }
 
     /// Whether anything but its place says that this is the same element.
     fn has_identity(&self) -> bool {
         let Likeness { wording, identifiers, .. } = self.likeness;
-        let own_row = self.row.map_or(0.0, |share| 2.0 * share);
+        let own_row = self.row_odds().max(0.0);
         wording.max(0.0) + identifiers + self.content_odds().max(0.0) + own_row >= 1.0
     }
 }
@@ -108,9 +125,8 @@ impl<'a> Comparison<'a> {
         let chances = match_chances(&weights);
 
         let describe = |(column, &now): (usize, &usize)| {
-            // A caption and the control around it are the same thing to click, so they do not split the vote.
-            let is_same_click =
-                |other: usize| need == Need::Click && self.click_lands_on(other) == self.click_lands_on(now);
+            // A caption and the box around it do not split the vote.
+            let is_same_click = |other: usize| self.stand_for_each_other(other, now, need);
             let outweighed = |other: usize| chances[0][other] < chances[0][column] && is_same_click(candidates[other]);
             let chance = chances[0][column]
                 + (0..candidates.len()).filter(|&other| outweighed(other)).map(|other| chances[0][other]).sum::<f64>();
@@ -148,6 +164,11 @@ impl<'a> Comparison<'a> {
 
     /// The member of the new part that is most like the old node.
     pub fn like_member(&self, old: usize, new: usize) -> usize {
+        self.most_like(old, self.pages.new.members_with(new)).unwrap_or(new)
+    }
+
+    /// The first of `nodes` is preferred where the old node was the main one of its part.
+    fn most_like(&self, old: usize, nodes: impl Iterator<Item = usize>) -> Option<usize> {
         let was = &self.pages.old.outline.nodes[old];
         let was_main = self.pages.old.parts[self.pages.old.part_of(old)].main == old;
         let resemblance = |(order, member): &(usize, usize)| {
@@ -156,7 +177,7 @@ impl<'a> Comparison<'a> {
             let is_main = 3 * usize::from(was_main && *order == 0);
             (2 * names.iter().sum::<usize>() + usize::from(was.tag == now.tag) + is_main, std::cmp::Reverse(*order))
         };
-        self.pages.new.members_with(new).enumerate().max_by_key(resemblance).map_or(new, |(_, member)| member)
+        nodes.enumerate().max_by_key(resemblance).map(|(_, member)| member)
     }
 
     fn evidence(&self, old: usize, new: usize) -> Evidence {
@@ -166,17 +187,26 @@ impl<'a> Comparison<'a> {
             Evidence {
                 likeness,
                 place: if is_hopeless { Some(0.0) } else { self.neighbourhoods.same_place(old, new) },
+                home: self.neighbourhoods.surviving_home(old),
+                // Links are often moved between menus, but a field hardly ever leaves its form.
+                cost_of_moving: if self.pages.old.parts[old].kind.is_field() { 9.0 } else { 3.0 },
                 content: self.neighbourhoods.same_content(old, new),
-                row: if is_hopeless { None } else { self.neighbourhoods.same_row(old, new) },
+                row: if is_hopeless { None } else { self.neighbourhoods.row(old, new) },
             }
         })
     }
 
-    /// The control that a click on this part of the new page activates, or else the part itself.
-    fn click_lands_on(&self, part: usize) -> usize {
+    /// Whether one of two parts of the new page holds the other and adds nothing that matters to the call.
+    fn stand_for_each_other(&self, one: usize, other: usize, need: Need) -> bool {
         let new = self.pages.new;
-        let mut enclosing = new.outline.lineage(new.parts[part].main).map(|node| new.part_of(node));
-        enclosing.find(|&other| new.parts[other].kind.is_control()).unwrap_or(part)
+        let [outer, inner] = [one.min(other), one.max(other)].map(|part| &new.parts[part]);
+        let is_caption = need == Need::Click && outer.kind.is_control() && !inner.kind.is_control();
+        let has_same_text = || {
+            new.outline.text(outer.main) == new.outline.text(inner.main)
+                || !inner.phrases.is_empty()
+                    && outer.phrases.first().map(|phrase| phrase.hash) == Some(inner.phrases[0].hash)
+        };
+        new.outline.are_nested(outer.top(), inner.top()) && (is_caption || has_same_text())
     }
 
     fn candidate(
@@ -194,6 +224,14 @@ impl<'a> Comparison<'a> {
         let chosen =
             if need != Need::Look && new.parts[now].kind.is_control() { main } else { self.like_member(node, main) };
         let (mut score, mut facts) = (chance, Vec::new());
+        // The icon that an assertion looks at can be lost while its button stays.
+        let is_ornament = need == Need::Look && !old.members_with(node).contains(&node);
+        let ornaments = new
+            .outline
+            .subtree(main)
+            .filter(|&other| new.are_one_part(other, main) && !new.members_with(main).contains(&other));
+        let ornament = is_ornament.then(|| self.most_like(node, ornaments));
+        let chosen = ornament.flatten().unwrap_or(chosen);
         let was_main = old.parts[old.part_of(node)].main;
         if evidence.likeness.is_contradicted
             || (evidence.likeness.similarity != Some(1.0)
@@ -201,6 +239,14 @@ impl<'a> Comparison<'a> {
         {
             score = 0;
             facts.push(format!("{} does not mean the same.", capitalised(&new.outline.phrase(main))));
+        } else if new.outline.has_label_for_missing(old.outline.nodes[was_main].attribute("id"))
+            && evidence.place.is_none_or(|share| share < 0.6)
+        {
+            score = 0;
+            facts.push("Its label is still there, and points to nothing.".to_owned());
+        } else if ornament == Some(None) {
+            score = 0;
+            facts.push(format!("{} no longer holds it.", capitalised(&new.outline.phrase(main))));
         } else if let Some(rival) = rival {
             let (found, other) = (new.outline.phrase(main), old.outline.phrase(old.parts[rival].main));
             facts.push(format!("The nearest match, {found}, was already there as another element, {other}."));
@@ -235,7 +281,7 @@ fn agreements(evidence: &Evidence) -> Vec<&'static str> {
         None => (identifiers >= 1.5).then_some("the same words in its identifiers"),
     };
     let content = evidence.content.filter(|share| *share > 0.5).map(|_| "the same content");
-    let row = evidence.row.filter(|share| *share > 0.5).map(|_| "the same row");
+    let row = evidence.row.filter(|row| *row == Row::Same).map(|_| "the same row");
     let place = if evidence.has_moved() { "other neighbours" } else { "the same neighbours" };
     [wording, identifier, content, row, Some(place)].into_iter().flatten().collect()
 }

@@ -15,7 +15,7 @@ use crate::locator::{Locator, Step};
 /// A candidate needs this lead over the next one.
 const MARGIN: u8 = 8;
 /// The most that a candidate scores without that lead.
-const CONTESTED: u8 = 55;
+const CONTESTED: u8 = 60;
 /// How many levels up a word of the locator may be found.
 const CONTEXT_LEVELS: usize = 8;
 
@@ -36,6 +36,9 @@ pub fn by_words(view: &View, locator: &Locator, need: Need) -> (Vec<Candidate>, 
         within.as_ref().is_none_or(is_within) && lost.iter().all(has_lost_scope)
     };
     let clues = Clues::of(&last.steps);
+    if clues.values.iter().any(|id| view.outline().has_label_for_missing(id)) {
+        return (Vec::new(), true);
+    }
     // Where only a scope broke, the last piece still finds its element.
     let intact = view.find(&Locator::new(last.steps.clone())).filter(|_| !lost.is_empty()).unwrap_or_default();
 
@@ -76,10 +79,17 @@ fn fit(view: &View, clues: &Clues, node: usize) -> f32 {
         return 0.0;
     }
     // A word that the page still uses elsewhere names another block.
-    let names_another = |word: &Word| !holds(&marks, word) && !view.parts.having(word.meaning).is_empty();
+    let around = marks_around(view, node);
+    let names_another =
+        |word: &Word| !holds(&marks, word) && !holds(&around, word) && !view.parts.having(word.meaning).is_empty();
     let share = wanted.iter().filter(|word| holds(&marks, word)).count() as f32 / wanted.len() as f32;
     let is_same_tag = clues.tag == own.tag;
     if wanted.iter().any(names_another) && !is_same_tag { share / 2.0 } else { share + 0.01 * f32::from(is_same_tag) }
+}
+
+fn marks_around(view: &View, node: usize) -> Vec<Word> {
+    let above = view.outline().lineage(node).skip(1).take(CONTEXT_LEVELS);
+    above.flat_map(|node| &view.parts.parts[view.parts.part_of(node)].marks).copied().collect()
 }
 
 /// A link of the chain, or one compound of a CSS selector.
@@ -161,22 +171,31 @@ fn member_with(view: &View, clues: &Clues, part: &Part, need: Need) -> usize {
 type Rating = (u8, &'static str);
 
 fn rate(view: &View, clues: &Clues, part: &Part, need: Need) -> Option<Rating> {
+    let by_text = clues.texts.iter().filter_map(|text| rate_wording(view, text, part)).min();
+    let (score, fact) = if clues.texts.is_empty() { rate_identifiers(view, clues, part)? } else { by_text? };
+    let has_same_tag = part.members.iter().any(|node| view.outline().nodes[*node].tag == clues.tag);
+    let has_same_key = clues.keys.iter().any(|key| part.keys.iter().any(|own| own.hash == key.hash));
     let is_same_kind = match clues.kind {
         Some(Kind::TextField | Kind::Select) => matches!(part.kind, Kind::TextField | Kind::Select),
         Some(kind) => kind == part.kind,
-        None if clues.tag == "input" || clues.is_labelled => part.kind.is_control(),
-        // A field is named by its label, so wording alone does not say which of the two is meant.
-        None => need != Need::Look || clues.texts.is_empty() || !part.kind.is_field(),
+        None if clues.tag == "input" => {
+            part.kind.is_field() || (part.kind == Kind::Button && (has_same_key || has_same_tag))
+        }
+        None if clues.is_labelled => part.kind.is_control(),
+        None if has_same_tag => true,
+        // A click succeeds on anything, such as the heading that names a lost button.
+        None if need == Need::Click => {
+            part.kind.is_control() || (part.kind != Kind::Heading && part.kind != Kind::Label && score >= 92)
+        }
+        // A label or an empty box is what a lost field leaves behind.
+        None if clues.texts.is_empty() => !matches!(part.kind, Kind::Label | Kind::Graphic) || has_same_key,
+        None => need != Need::Look || !part.kind.is_field(),
     };
-    let by_text = clues.texts.iter().filter_map(|text| rate_wording(view, text, part)).min();
-    let (score, fact) = if clues.texts.is_empty() { rate_identifiers(view, clues, part)? } else { by_text? };
     let is_contradicted = clues.texts.iter().any(|text| words::words_contradict(&words::wording(text), &part.words));
-    let is_clicked_for_nothing = need == Need::Click && part.kind == Kind::Label && clues.tag != "label";
-    let has_same_key = clues.keys.iter().any(|key| part.keys.iter().any(|own| own.hash == key.hash));
     match () {
         () if is_contradicted && score < 90 => None,
-        () if is_same_kind && !is_clicked_for_nothing => Some((score, fact)),
-        () if has_same_key && need == Need::Look => Some((score.saturating_sub(8), fact)),
+        () if is_same_kind => Some((score, fact)),
+        () if has_same_key && need == Need::Look => Some((score.saturating_sub(10), fact)),
         () => Some((score.saturating_sub(45), "it has the locator's words, but is another kind of element")),
     }
 }
@@ -238,44 +257,69 @@ fn rate_identifiers(view: &View, clues: &Clues, part: &Part) -> Option<Rating> {
     let has = |hash: u64| part.keys.iter().any(|own| own.hash == hash);
     let is_specific = clues.keys.iter().any(|key| key.sort != KeySort::Submit);
     if is_specific && clues.keys.iter().all(|key| has(key.hash)) {
-        return Some((92, "it has the locator's identifiers on another tag"));
+        return Some((95, "it has the locator's identifiers on another tag"));
     }
     let wanted = clues.telling_words();
-    let is_own = |word: &Word| holds(&part.marks, word) || holds(&part.words, word);
-    if !wanted.iter().any(is_own) {
-        return None;
-    }
-    let above = view.outline().lineage(part.top()).skip(1).take(CONTEXT_LEVELS);
-    let around = above.flat_map(|node| &view.parts.parts[view.parts.part_of(node)].marks).copied().collect_vec();
-    let missing = wanted
-        .iter()
-        .filter(|word| !is_own(word) && (word.sort == Sort::Number || !holds(&around, word)))
-        .collect_vec();
+    // Text that only names a thing, such as "Total", is not that thing.
+    let captions = if part.kind.is_control() || Some(part.kind) == clues.kind { &part.phrases[..] } else { &[] };
     let names = part
         .identifiers
         .iter()
-        .chain(part.phrases.iter().map(|phrase| &phrase.words))
+        .chain(captions.iter().map(|phrase| &phrase.words))
         .map(|name| telling(name))
+        .collect_vec();
+    let own = names.concat();
+    if !wanted.iter().any(|word| holds(&own, word)) {
+        return None;
+    }
+    let around = marks_around(view, part.top());
+    let missing = wanted
+        .iter()
+        .filter(|word| !holds(&own, word) && (word.sort == Sort::Number || !holds(&around, word)))
         .collect_vec();
     // Its own name must be made of the locator's words, and end as the locator's does.
     let head = wanted.iter().rfind(|word| word.sort != Sort::Number)?;
     let is_named_so = names.iter().any(|name| covers(&wanted, name) && holds(name, head));
-    let is_literal =
-        wanted.iter().all(|word| part.marks.iter().chain(&part.words).chain(&around).any(|own| own.stem == word.stem));
-    let most_adds_a_word = names.iter().any(|name| covers(name, &wanted) && name.len() == wanted.len() + 1);
+    let is_literal = wanted.iter().all(|word| own.iter().chain(&around).any(|own| own.stem == word.stem));
+    let is_respelt = |old: &Vec<Word>| {
+        part.identifiers
+            .iter()
+            .any(|new| telling(new).iter().map(|word| word.stem).eq(telling(old).iter().map(|word| word.stem)))
+    };
+    let adds_a_word = names.iter().any(|name| covers(name, &wanted) && name.len() == wanted.len() + 1);
     Some(match () {
         () if words::words_contradict(&wanted, &part.words) && !is_named_so => return None,
+        () if clues.identifiers.iter().all(is_respelt) => {
+            (94, "its identifiers have the locator's words, in the same order")
+        }
         () if missing.is_empty() && is_named_so && is_literal => {
-            (89, "its identifiers and wording have the locator's words")
+            (86, "its identifiers and wording have the locator's words")
         }
         () if missing.is_empty() && is_named_so && wanted.len() > 1 => {
             (82, "its identifiers and wording mean the same")
         }
-        () if missing.is_empty() && most_adds_a_word => (68, "an identifier has the locator's words and one more"),
-        () if missing.is_empty() => (60, "it has the locator's words among others"),
+        () if is_named_so && is_renamed(view, clues, part, &missing) => {
+            (81, "its identifier has the same shape and ending")
+        }
+        () if missing.is_empty() && adds_a_word => (68, "an identifier has the locator's words and one more"),
+        () if missing.is_empty() => (55, "it has the locator's words among others"),
         () if is_named_so && missing.len() == 1 && wanted.len() > 1 => {
             (62, "it has all but one of the locator's words")
         }
         () => ((40 * (wanted.len() - missing.len()) / wanted.len()) as u8, "it has some of the locator's words"),
     })
+}
+
+/// Whether the part has the locator's tag and other classes, and only a word that has left the whole page is missing.
+/// A word with an opposite says what the element does, so it cannot be done without.
+fn is_renamed(view: &View, clues: &Clues, part: &Part, missing: &[&Word]) -> bool {
+    let is_retired =
+        |word: &Word| word.sort == Sort::Plain && !word.has_opposite() && view.parts.having(word.meaning).is_empty();
+    let has_shape = |old: &Vec<Word>| {
+        let ends = |words: &Vec<Word>| [words.first(), words.last()].map(|word| word.map(|word| word.stem));
+        part.identifiers.iter().any(|new| ends(new) == ends(old))
+    };
+    matches!(missing, [word] if is_retired(word))
+        && view.outline().nodes[part.main].tag == clues.tag
+        && clues.identifiers.iter().all(has_shape)
 }

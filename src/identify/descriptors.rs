@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use itertools::Itertools;
 
 use super::View;
-use super::outline::is_generated;
+use super::outline::{is_generated, is_icon_glyph};
 use super::words::is_presentational;
 use crate::locator::{Step, TextMatch, string_literal};
 
@@ -70,7 +70,9 @@ pub fn descriptors(view: &View, node: usize, old: Option<&Step>) -> Vec<Descript
         (10, Some(page.name(element)), &|text| by_role(Some(text))),
         (14, labels.first().map(String::as_str), &|text| Some(Step::Label(text))),
         (16, attribute("placeholder"), &|text| Some(Step::Placeholder(text))),
-        (18, Some(page.text(element)), &|text| Some(Step::Text(text))),
+        (18, Some(page.text(element)).filter(|_| !matches!(page.tag(element), "select" | "textarea")), &|text| {
+            Some(Step::Text(text))
+        }),
         (18, attribute("alt"), &|text| Some(Step::AltText(text))),
         (19, attribute("title"), &|text| Some(Step::Title(text))),
     ];
@@ -81,7 +83,8 @@ pub fn descriptors(view: &View, node: usize, old: Option<&Step>) -> Vec<Descript
             let wording = Some(text.literal().unwrap_or(&caption).to_owned());
             found.extend(make(text).map(|step| Descriptor { step, cost, wording }));
         };
-        let was_exact = matches!(old_text, Some(TextMatch::Exact(_)));
+        // A letter or two would soon be found inside some other caption.
+        let was_exact = matches!(old_text, Some(TextMatch::Exact(_))) || (caption.len() < 3 && old_text.is_none());
         if let Some(text) = old_text {
             add(cost - 8, text.clone());
             text.literal().into_iter().for_each(|text| add(cost - 7, TextMatch::Exact(text.to_owned())));
@@ -120,9 +123,8 @@ pub fn text_of(step: &Step) -> Option<&TextMatch> {
     }
 }
 
-/// Icon fonts put private-use letters into names.
 fn without_icons(text: &str) -> String {
-    let pieces = text.split(|letter| ('\u{E000}'..='\u{F8FF}').contains(&letter));
+    let pieces = text.split(is_icon_glyph);
     pieces.max_by_key(|piece| piece.trim().len()).unwrap_or_default().split_whitespace().join(" ")
 }
 
@@ -141,9 +143,12 @@ fn css_descriptors(view: &View, node: usize) -> Vec<Descriptor> {
                 add(if value.ends_with(char::is_numeric) { 36 } else { 24 }, format!("#{}", css_name(value)), None)
             }
             "name" | "for" if !is_generated(value) => add(26, format!("{tag}{test}"), None),
-            "href" if value != "#" && view.outline().nodes[node].attribute("href") == value => {
-                add(29, format!("{tag}{test}"), None)
-            }
+            "href" => match view.outline().nodes[node].attribute("href") {
+                "" | "#" => {}
+                kept if kept == value => add(29, format!("{tag}{test}"), None),
+                path if value.ends_with(path) => add(29, format!("{tag}[href$={}]", string_literal(path, '"')), None),
+                _ => {}
+            },
             "aria-label" | "placeholder" | "title" | "alt" => add(31, format!("{tag}{test}"), Some(value)),
             "type" | "role" => add(36, format!("{tag}{test}"), None),
             "value" if matches!(page.role(element), Some("checkbox" | "radio")) => {
@@ -164,7 +169,7 @@ fn css_descriptors(view: &View, node: usize) -> Vec<Descriptor> {
         add(42, format!(".{}.{}", css_name(one), css_name(other)), None);
     }
     let text = page.text(element);
-    if !text.is_empty() && text.len() <= MAX_WORDING {
+    if !text.is_empty() && text.len() <= MAX_WORDING && tag != "select" {
         add(38, format!("{tag}:text-is({})", string_literal(text, '"')), Some(text));
         add(39, format!("{tag}:has-text({})", string_literal(text, '"')), Some(text));
     }

@@ -101,14 +101,34 @@ pub const TROUBLE: &str = "error failed undefined null nan unavailable sold stoc
 
 /// Words that say little about which element this is: grammar, and names of kinds of element.
 pub const FILLER: &str = "the to of for and or in on at by with your my our this that it is here now please click \
-    button btn link input field box icon item label text element control container wrapper wrap inner outer widget \
+    button btn link input field box icon item label text element container wrapper wrap inner outer widget \
     component cta data test testid qa aria html htm php www http https com org png svg jpg gif true false";
 
 /// Class names that say how an element looks, or what state it is in.
 pub const PRESENTATIONAL: &str = "primary secondary success danger warning light dark default outline flat ghost small \
     large medium sm md lg xl xs col row flex grid block inline float pull center align justify items content margin \
     padding border rounded shadow bg color font bold muted gray grey red green blue white black full auto active \
-    focus focused hover selected current disabled visible hidden fade fas far fab solid regular fill group form";
+    focus focused hover selected current disabled visible hidden fade fas far fab solid regular fill group form fw";
 
 /// Endings that are written without a separator, as in `deletelink`.
 pub const GLUED_ENDINGS: &[&str] = &["link", "button", "btn", "box", "bar", "menu", "icon", "field", "item"];
+
+/// How the classes of the common icon sets begin.
+pub const ICON_PREFIXES: &[&str] =
+    &["fa-", "bi-", "mdi-", "ti-", "pi-", "bx-", "ri-", "icon-", "lucide-", "feather-", "glyphicon-", "anticon-"];
+
+/// The names that icon sets give to one picture.
+pub const ICONS: &[&str] = &[
+    "bars list menu menu-2 menu-hamburger navicon",
+    "times x xmark close",
+    "cog cogs gear gears settings",
+    "trash trash-can delete",
+    "search magnifying-glass magnify",
+    "user person account",
+    "home house",
+    "envelope mail email",
+    "pencil pen edit pen-to-square pencil-square",
+    "ellipsis ellipsis-h ellipsis-v three-dots three-dots-vertical dots dots-vertical more-vertical more-horizontal",
+    "comments comment chat chat-text message",
+    "sync refresh rotate arrow-clockwise",
+];

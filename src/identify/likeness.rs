@@ -101,8 +101,8 @@ impl Pages<'_> {
             _ if key.is_numbered && has_other_wording => 1.0,
             KeySort::TestId => 7.0,
             KeySort::Id => 6.5,
-            KeySort::FieldName | KeySort::Address => 5.5,
-            KeySort::Submit | KeySort::Picture | KeySort::Data | KeySort::Class => 4.0,
+            KeySort::FieldName | KeySort::Address | KeySort::Picture => 5.5,
+            KeySort::Submit | KeySort::Data | KeySort::Class => 4.0,
         };
         weight * self.rarity(key.hash)
     }
@@ -147,10 +147,12 @@ impl Pages<'_> {
             (Kind::TextField, Kind::Select) | (Kind::Select, Kind::TextField) => -1.5,
             (Kind::FileField, Kind::Button) => -1.0,
             (was, now) if was.is_field() && now.is_field() => -6.0,
-            (was, now) if was.is_field() || now.is_field() => -3.5,
-            // A link that has become plain text no longer does anything.
-            (Kind::Button, _) => -3.0,
-            (Kind::Graphic, Kind::Text | Kind::Heading) | (Kind::Text | Kind::Heading, Kind::Graphic) => -2.0,
+            (_, Kind::Label | Kind::Graphic) if old.kind.is_field() => -7.0,
+            (was, now) if was.is_field() || now.is_field() => -3.0,
+            // A link that has become plain text no longer does anything, and an empty box is what a deletion leaves.
+            (Kind::Button, _) => -4.5,
+            (_, Kind::Graphic) => -6.0,
+            (Kind::Graphic, _) if !self.new.outline.text(new.main).is_empty() => -2.5,
             _ => -0.7,
         };
         let (old_type, new_type) = (was.attribute("type"), now.attribute("type"));

@@ -79,12 +79,19 @@ pub struct Outline {
 impl Outline {
     pub fn of(page: &Page, redactor: &Redactor) -> Self {
         let mut outline = Self::default();
+        // The host and port differ between environments.
+        let origin = page
+            .url()
+            .and_then(|url| url::Url::parse(url).ok())
+            .map(|url| url.origin().ascii_serialization())
+            .unwrap_or_default();
         let mut positions: Vec<Option<usize>> = vec![None; page.len()];
         for element in page.elements() {
             let parent = page.parent(element).map(|parent| positions[parent.index()]);
             let is_unseen = UNSEEN.contains(&page.tag(element)) || page.attribute(element, "type") == Some("hidden");
             if parent != Some(None) && !is_unseen {
-                positions[element.index()] = Some(outline.push(describe(page, element, redactor), parent.flatten()));
+                positions[element.index()] =
+                    Some(outline.push(describe(page, &origin, element, redactor), parent.flatten()));
                 outline.elements.push(element);
             }
         }
@@ -119,6 +126,12 @@ impl Outline {
         Some(page.query(locator).ok()?.into_iter().filter_map(|element| self.node_of(page, element)).collect())
     }
 
+    /// Whether a label still points to a field with this id, although the page has none.
+    pub fn has_label_for_missing(&self, id: &str) -> bool {
+        let has = |name| self.nodes.iter().any(|node| node.attribute(name) == id);
+        !id.is_empty() && has("for") && !has("id")
+    }
+
     pub fn parent(&self, node: usize) -> Option<usize> {
         self.parents[node]
     }
@@ -151,7 +164,8 @@ impl Outline {
     /// What a user would call the node.
     pub fn wording(&self, node: usize) -> String {
         let name = &self.nodes[node].name;
-        if name.is_empty() { shorten(&self.text(node), MAX_TEXT).into_owned() } else { name.clone() }
+        let wording = if name.is_empty() { shorten(&self.text(node), MAX_TEXT).into_owned() } else { name.clone() };
+        wording.replace(is_icon_glyph, "").trim().to_owned()
     }
 
     /// The node in a few words, such as `the button "Pay"`.
@@ -165,7 +179,7 @@ impl Outline {
     }
 }
 
-fn describe(page: &Page, element: ElementId, redactor: &Redactor) -> Node {
+fn describe(page: &Page, origin: &str, element: ElementId, redactor: &Redactor) -> Node {
     let (tag, role) = (page.tag(element), page.role(element).unwrap_or_default());
     let holds_input = |one| page.tag(one) == "textarea" || page.attribute(one, "contenteditable").is_some();
     let is_typed_into = [element].into_iter().chain(page.ancestors(element).take(3)).any(holds_input);
@@ -176,7 +190,9 @@ fn describe(page: &Page, element: ElementId, redactor: &Redactor) -> Node {
         let is_plain_data = name.starts_with("data-") && !SECRET_NAMES.iter().any(|secret| name.contains(secret));
         let value = match name {
             "class" => shorten(value, 3 * MAX_VALUE),
-            "href" | "src" | "action" => address(value),
+            "href" | "src" | "action" => {
+                address(value.strip_prefix(origin).filter(|path| path.starts_with('/')).unwrap_or(value))
+            }
             "value" if shows_its_value => value.into(),
             _ if is_test_id || is_plain_data || ATTRIBUTES.contains(&name) => value.into(),
             _ => return None,
@@ -205,6 +221,11 @@ fn address(value: &str) -> Cow<'_, str> {
         }
         None => value.into(),
     }
+}
+
+/// Icon fonts put private-use letters into names.
+pub fn is_icon_glyph(letter: char) -> bool {
+    ('\u{E000}'..='\u{F8FF}').contains(&letter)
 }
 
 /// Whether a build tool or framework made this id or class up, so that it will differ next time.

@@ -5,7 +5,8 @@ use std::ops::Range;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::outline::{Node, Outline, is_generated};
+use super::lexicon;
+use super::outline::{Node, Outline, is_generated, is_icon_glyph};
 use super::words::{self, Word, hash_of};
 
 /// A container with more pieces of content than this is not known by its text.
@@ -96,6 +97,12 @@ pub enum KeySort {
     Class,
 }
 
+impl KeySort {
+    pub fn is_unique_name(self) -> bool {
+        matches!(self, Self::Id | Self::Address)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Key {
     pub sort: KeySort,
@@ -130,10 +137,6 @@ impl Phrase {
         };
         (is_symbol || !words.is_empty()).then_some(Self { words, hash })
     }
-}
-
-fn is_icon_glyph(letter: char) -> bool {
-    ('\u{E000}'..='\u{F8FF}').contains(&letter)
 }
 
 pub struct Part {
@@ -355,12 +358,27 @@ pub fn read_attribute(name: &str, value: &str, identifiers: &mut Vec<Vec<Word>>,
         "src" | "xlink:href" => (Some(Key::new(KeySort::Picture, last_segment())), last_segment()),
         "class" => ((!words::is_presentational(value)).then(|| Key::new(KeySort::Class, value)), value),
         "type" if value == "submit" => (Some(Key::new(KeySort::Submit, value)), ""),
-        "for" | "aria-controls" | "rel" | "value" => (None, value),
+        "for" => (Some(Key::new(KeySort::FieldName, &format!("for={value}"))), value),
+        "aria-controls" | "rel" | "value" => (None, value),
         _ if name.starts_with("data-") && !is_generated(name) && !is_generated(value) => {
             (Some(Key::new(KeySort::Data, &format!("{name}={value}"))), if value.is_empty() { name } else { value })
         }
         _ => return,
     };
-    keys.extend(key);
+    keys.extend(key.into_iter().chain(icon_in(name, value).map(|icon| Key::new(KeySort::Picture, icon))));
     identifiers.extend(Some(words::identifier(text)).filter(|words| !words.is_empty()));
+}
+
+/// What the icon of an icon font or set shows, under one name for all sets.
+fn icon_in<'a>(attribute: &str, value: &'a str) -> Option<&'a str> {
+    let name = match attribute {
+        "class" => lexicon::ICON_PREFIXES.iter().find_map(|prefix| value.strip_prefix(prefix))?,
+        "data-icon" => value,
+        _ => return None,
+    };
+    let name = ["-fill", "-alt", "-outline", "-o", "-lg"]
+        .iter()
+        .fold(name, |name, style| name.strip_suffix(style).unwrap_or(name));
+    let aliases = lexicon::ICONS.iter().find(|aliases| aliases.split(' ').any(|alias| alias == name));
+    aliases.copied().or(Some(name).filter(|name| !words::is_presentational(name)))
 }

@@ -45,6 +45,10 @@ impl Word {
         !matches!(self.sort, Sort::Filler | Sort::Presentational)
     }
 
+    pub fn has_opposite(&self) -> bool {
+        self.opposites != 0
+    }
+
     fn opposes(&self, other: &Word) -> bool {
         self.opposites & other.opposites != 0 || self.undoes == other.meaning || other.undoes == self.meaning
     }

@@ -215,8 +215,8 @@ fn judge(min_score: u8, scene: &Scene, view: &View, ranking: &Ranking, finding: 
     let call = &scene.call;
     let still_found = view.find(&call.locator).unwrap_or_default();
     let Some(best) = ranking.candidates.first().filter(|best| best.score >= FOUND.min(min_score)) else {
-        let is_contested =
-            ranking.candidates.iter().take(2).map(|candidate| u32::from(candidate.score)).sum::<u32>() >= 85;
+        let is_contested = ranking.recollection.is_some()
+            && ranking.candidates.iter().take(2).map(|candidate| u32::from(candidate.score)).sum::<u32>() >= 85;
         if ranking.is_conclusive && finding.score < GONE && !is_contested && still_found.len() < 2 {
             finding.verdict = if still_found.is_empty() { ElementVerdict::Gone } else { ElementVerdict::Present };
             finding.score = if ranking.recollection.is_some() { 95 } else { 75 } - finding.score / 2;

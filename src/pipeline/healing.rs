@@ -6,13 +6,13 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::evidence::{Evidence, sources_of};
-use super::{Context, Depth, revising};
+use super::{Context, Depth, publishing, revising};
 use crate::diagnose;
 use crate::git::Checkout;
 use crate::inspect::Inspection;
 use crate::model::{
-    ElementFinding, ElementVerdict, EvidenceSource, Files, Findings, FixKind, LocatorState, Outcome, Run, TestResult,
-    apply_edits,
+    ElementFinding, ElementVerdict, EvidenceSource, Files, Findings, Fix, FixKind, LocatorState, Outcome, Run,
+    TestResult, apply_edits,
 };
 use crate::runner::Interrupted;
 use crate::text::count;
@@ -21,11 +21,7 @@ use crate::verify::{self, Healer, Rerun, Verifier, selection_of};
 /// Diagnoses the run and heals what can be healed.
 pub fn heal(context: &Context, evidence: &mut Evidence, findings: &mut Findings) -> Result<()> {
     findings.issues = evidence.diagnose(&findings.run);
-    if let Some(outage) = diagnose::outage(&findings.run, &findings.issues) {
-        findings.notes.push(outage);
-        return Ok(());
-    }
-    if findings.run.totals().failed == 0 {
+    if findings.run.totals().failed == 0 || diagnose::outage(&findings.run, &findings.issues).is_some() {
         return Ok(());
     }
     let settings = &context.settings.healing;
@@ -52,19 +48,32 @@ pub fn heal(context: &Context, evidence: &mut Evidence, findings: &mut Findings)
     }
 
     let sources = sources_of(context, &findings.run)?;
-    let rejected = Default::default();
+    let rejected = publishing::rejected_fixes(context);
     let healer = Healer { inspector: evidence.inspector(context), sources: &sources, verifier, rejected: &rejected };
     let passwords = healer.heal(findings, &evidence.inspections)?;
     revising::revise(context, findings);
     evidence.later_passwords.extend(passwords);
 
-    if context.depth == Depth::Fix {
-        let kept =
-            findings.fixes.iter().filter(|fix| fix.kind == FixKind::Locator && (fix.is_verified() || !settings.verify));
-        let edited = apply_edits(&findings.originals, kept.flat_map(|fix| &fix.edits))?;
-        if !edited.is_empty() {
-            verify::write_files(&context.workspace, &findings.originals, &edited)?;
-        }
+    if context.depth == Depth::Fix { write_fixes(context, findings) } else { Ok(()) }
+}
+
+/// Leaves the locator fixes in the working tree: the proven ones, or all where verification is off.
+fn write_fixes(context: &Context, findings: &mut Findings) -> Result<()> {
+    let is_kept = |fix: &&Fix| fix.kind == FixKind::Locator && (fix.is_verified() || !context.settings.healing.verify);
+    let (kept, proposed): (Vec<_>, Vec<_>) = findings.fixes.iter().partition(is_kept);
+    let edited = apply_edits(&findings.originals, kept.iter().flat_map(|fix| &fix.edits))?;
+    if !edited.is_empty() {
+        verify::write_files(&context.workspace, &findings.originals, &edited)?;
+    }
+    if !context.ci.is_ci() {
+        let written = format!("Edited {}. Review with `git diff`.", count(edited.len(), "file"));
+        let left = format!(
+            "{} left out of the working tree; `--patch FILE` writes every fix.",
+            count(proposed.len(), "proposed fix")
+        );
+        findings
+            .notes
+            .extend((!edited.is_empty()).then_some(written).into_iter().chain((!proposed.is_empty()).then_some(left)));
     }
     Ok(())
 }

@@ -21,7 +21,7 @@ use crate::git::Checkout;
 use crate::model::{Findings, Issue, Run, Workspace};
 use crate::state::Store;
 use crate::text::Masker;
-use crate::{ingest, verify};
+use crate::{diagnose, ingest, verify};
 
 /// What every stage may need.
 pub struct Context {
@@ -57,6 +57,7 @@ pub fn execute(context: &mut Context) -> Result<Findings> {
         .extend(restored.iter().map(|file| format!("A killed run had left `{file}` edited. It was restored.")));
     history::record(context, &mut findings);
     builds::add_failed_builds(context, &mut findings);
+    publishing::remember(context, &mut findings);
     if context.depth == Depth::Publish {
         publishing::publish(context, &mut findings);
     }
@@ -76,6 +77,7 @@ fn examine(context: &mut Context) -> Result<Findings> {
     } else {
         findings.issues = evidence.diagnose(&findings.run);
     }
+    findings.notes.extend(diagnose::outage(&findings.run, &findings.issues));
     evidence.passwords().for_each(|password| context.masker.add(password));
     Ok(findings)
 }
