@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result};
 use globset::{GlobBuilder, GlobSet};
+use itertools::Itertools;
 use oxc_resolver::{ResolveOptions, Resolver, TsconfigDiscovery};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -121,6 +122,13 @@ impl Sources {
             let parsed = self.read(file).and_then(|text| parse(file, text).map_err(|error| error.to_string()));
             parsed.map_err(|reason| Unresolved::Unreadable { file: file.to_owned(), reason })
         })
+    }
+
+    /// Those of `files` that may be edited, then their page objects, fixtures and helpers.
+    pub fn test_code(&self, files: &[String]) -> Vec<String> {
+        let imported = self.importable(files.iter().filter_map(|file| self.module(file).ok()));
+        let all = files.iter().cloned().chain(imported.iter().map(|module| module.file.clone()));
+        all.unique().filter(|file| self.may_edit(file)).collect()
     }
 
     /// The workspace's file that an import names. Packages are not followed.

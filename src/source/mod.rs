@@ -11,6 +11,7 @@ mod evaluate;
 mod files;
 mod flow;
 mod frames;
+mod guards;
 mod locator_edit;
 mod members;
 mod parse;
@@ -28,6 +29,7 @@ mod value;
 
 pub use define::{Definition, Link};
 pub use files::Sources;
+pub use guards::{Guard, Refusal};
 pub use locator_edit::is_locator_edit;
 pub use unresolved::Unresolved;
 pub use users::TestUse;

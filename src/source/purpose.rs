@@ -22,25 +22,30 @@ pub enum Purpose {
 
 impl Sources {
     pub(super) fn purpose(&self, value: &Node) -> Purpose {
-        let flow = Flow::new(self);
-        let (mut pending, mut seen, mut purpose) = (vec![Holder::of(value)], FxHashSet::default(), Purpose::Unused);
-        while let Some(held) = pending.pop().filter(|_| purpose != Purpose::Other) {
-            if seen.insert(held.clone()) {
-                match flow.moves(&held).map_or_else(|| flow.used(&held), Ok) {
-                    Ok(next) => pending.extend(next),
-                    Err(found) => purpose = purpose.max(found),
-                }
-            }
-        }
-        purpose
+        Flow::new(self).ends(value).into_iter().map(|(_, purpose)| purpose).max().unwrap_or(Purpose::Unused)
     }
 }
 
 impl Flow<'_> {
+    /// Each place at which a value is finally used, and what for.
+    pub fn ends(&self, value: &Node) -> Vec<(Holder, Purpose)> {
+        let (mut pending, mut seen, mut ends) = (vec![Holder::of(value)], FxHashSet::default(), Vec::new());
+        while let Some(held) = pending.pop() {
+            if seen.insert(held.clone()) {
+                match self.moves(&held).map_or_else(|| self.used(&held), Ok) {
+                    Ok(next) => pending.extend(next),
+                    Err(purpose) => ends.push((held, purpose)),
+                }
+            }
+        }
+        ends
+    }
+
     /// Where the use of a value takes it, or the purpose at which it ends.
     fn used(&self, held: &Holder) -> Result<Vec<Holder>, Purpose> {
         let parent = held.node.parent().ok_or(Purpose::Other)?;
-        if matches!(parent.kind(), Kind::Template | Kind::Plus) {
+        let is_arithmetic = parent.is(Kind::Other) && matches!(parent.word(), "-" | "*" | "/");
+        if is_arithmetic || matches!(parent.kind(), Kind::Template | Kind::Plus) {
             return Ok(vec![held.at(&parent)]);
         }
         if parent.is(Kind::Member) && held.node.index() == 0 && held.path.is_empty() {
@@ -72,11 +77,9 @@ impl Flow<'_> {
         {
             return Err(Purpose::Locates);
         }
-        let is_system =
-            head.binding().and_then(|it| it.ancestors().find_map(module_of)).or_else(|| module_of(head.clone()));
         let is_known = expectation(&call).is_some()
             || is_action(call.method())
-            || is_system.is_some_and(|specifier| is_system_module(&specifier))
+            || import_behind(&head).is_some_and(|import| is_system_module(import.word()))
             || (head.is(Kind::Reference) && head.binding().is_none())
             || matches!(head.word(), "expect" | "test")
             || call
@@ -87,7 +90,7 @@ impl Flow<'_> {
     }
 
     /// The workspace's functions that a call is known to reach.
-    fn functions_called(&self, call: &Node) -> Vec<Node> {
+    pub fn functions_called(&self, call: &Node) -> Vec<Node> {
         let Some(callee) = call.callee() else { return Vec::new() };
         let evaluator = super::evaluate::Evaluator::new(self.sources, vec![call.module.clone()]);
         let first_constructor =
@@ -111,8 +114,16 @@ impl Flow<'_> {
     }
 }
 
-/// The specifier that an import or `const x = require(..)` names.
-fn module_of(declaration: Node) -> Option<String> {
-    let source = if declaration.is(Kind::Declarator) { declaration.child(1)?.head() } else { declaration };
-    matches!(source.kind(), Kind::Import | Kind::Require).then(|| source.word().to_owned())
+/// The import or `require` that a name comes from.
+pub fn import_behind(name: &Node) -> Option<Node> {
+    let declaration = name.binding().and_then(|binding| {
+        binding
+            .ancestors()
+            .find(|it| matches!(it.kind(), Kind::Import | Kind::Declarator | Kind::Parameters | Kind::Block))
+    });
+    let source = match declaration {
+        Some(declarator) if declarator.is(Kind::Declarator) => declarator.child(1)?.head(),
+        other => other.unwrap_or_else(|| name.clone()),
+    };
+    matches!(source.kind(), Kind::Import | Kind::Require).then_some(source)
 }
