@@ -54,7 +54,7 @@ pub enum Tried {
         problems: Vec<String>,
         /// Its attachments last as long as `_rerun` does.
         attempt: Option<Attempt>,
-        _rerun: Option<Rerun>,
+        _rerun: Option<Box<Rerun>>,
     },
 }
 
@@ -112,11 +112,7 @@ impl<'a> Bench<'a> {
     fn run_playwright(&self, issues: &[&Issue], users: &[TestUse], trial: &Trial, runs: u32) -> Result<Tried> {
         let (run, verifier) = (&self.findings.run, &self.means.verifier);
         let own = issues.iter().flat_map(|issue| issue.tests.iter().copied()).collect_vec();
-        let is_user = |test: &&TestResult| {
-            users
-                .iter()
-                .any(|it| test.suite.file.as_ref() == Some(&it.file) && it.line.is_none_or(|line| line == test.line))
-        };
+        let is_user = |test: &&TestResult| users.iter().any(|user| user.covers(test));
         let line_now = |file: &str, line| trial.lines_now(file, line).exactly_one().ok();
         let tests = own.iter().map(|test| &run.tests[*test]).chain(run.tests.iter().filter(is_user));
         let mut selections = selection_of(tests, line_now);
@@ -139,7 +135,7 @@ impl<'a> Bench<'a> {
         }
         Ok(match problems.is_empty() {
             true => Tried::Passed(proof(passing(&rerun.run), runs, verifier.command_for(&selections))),
-            false => Tried::Failed { problems, attempt, _rerun: Some(rerun) },
+            false => Tried::Failed { problems, attempt, _rerun: Some(Box::new(rerun)) },
         })
     }
 

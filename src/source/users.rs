@@ -9,7 +9,7 @@ use super::bindings::names_fixtures;
 use super::flow::{Flow, Holder, Key};
 use super::playwright::{Declares, declares, is_built_in_fixture};
 use super::tree::{Kind, Node};
-use crate::model::Edit;
+use crate::model::{Edit, TestResult};
 
 /// A test, or all tests of a file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,6 +17,13 @@ pub struct TestUse {
     pub file: String,
     /// The line of the `test(` declaration. `None` is every test in the file.
     pub line: Option<u32>,
+}
+
+impl TestUse {
+    /// Whether this is, or may be, the test behind a result.
+    pub fn covers(&self, test: &TestResult) -> bool {
+        test.suite.file.as_ref() == Some(&self.file) && self.line.is_none_or(|line| line == test.line || test.line == 0)
+    }
 }
 
 impl Sources {
