@@ -76,19 +76,20 @@ fn read_document(content: &mut dyn Read, size: u64, place: &Place, checkout: &Ch
     let is_page =
         start.get(..14).is_some_and(|tag| tag.eq_ignore_ascii_case("<!doctype html")) || start.starts_with("<html");
 
-    type Reader = fn(&mut dyn BufRead, &Place, &Checkout) -> Option<Report>;
+    type Reader<'a> = &'a dyn Fn(&mut dyn BufRead, &Place, &Checkout) -> Option<Report>;
+    let read_junit: Reader = &|xml, place, checkout| junit::read(xml, size, place, checkout);
     let reader: Reader = match extension.as_str() {
         "xml" | "json" | "zip" if start.is_empty() && size < HEAD_BYTES => bail!("it is empty"),
         "html" if size == 0 && file_name(&place.name) == "index.html" => bail!("it is empty"),
         "zip" => bail!("it is not a zip archive"),
         "xml" if is_page => bail!("it is a web page"),
-        _ if is_page && html::is_report(start) => html::read,
+        _ if is_page && html::is_report(start) => &html::read,
         _ if is_page || is_own_result(&head) => return Ok(Content::Other),
-        _ if blob::is_events(start) => blob::read_unpacked,
-        _ if start.starts_with('{') && extension != "xml" => json::read,
-        "xml" => junit::read,
-        _ if start.starts_with('<') => junit::read,
-        "json" if start.contains("\"rootDir\"") => json::read,
+        _ if blob::is_events(start) => &blob::read_unpacked,
+        _ if start.starts_with('{') && extension != "xml" => &json::read,
+        "xml" => read_junit,
+        _ if start.starts_with('<') => read_junit,
+        "json" if start.contains("\"rootDir\"") => &json::read,
         _ => return Ok(Content::Other),
     };
     limits::check_size(size)?;

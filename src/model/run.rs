@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::Location;
 
 /// A position in [`Run::tests`].
@@ -77,6 +79,22 @@ pub struct Suite {
     pub leg: Option<String>,
     /// Set where Playwright ran the tests.
     pub playwright: Option<Arc<PlaywrightSetup>>,
+    pub runner: Runner,
+}
+
+/// What wrote a JUnit report, where it shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Runner {
+    #[default]
+    Unknown,
+    Pytest,
+    Jest,
+    Vitest,
+    Mocha,
+    Maven,
+    Gradle,
+    Go,
 }
 
 /// How Playwright was started, as far as the report says.

@@ -1,6 +1,7 @@
 //! What each producer means by `name`, `classname` and a repeated case.
 
 use crate::ingest::checkout::{Checkout, inside};
+use crate::model::Runner;
 
 /// The name on the root of the file that `--junit` writes.
 pub const MERGED_NAME: &str = "testmend";
@@ -17,8 +18,9 @@ pub enum Dialect {
     /// mocha-junit-reporter, which Cypress uses too.
     Mocha,
     Pytest,
-    /// Surefire and TestNG, whose repeated cases are the rows of a data provider.
-    NeverRepeats,
+    /// Here and in TestNG, repeated cases are the rows of a data provider.
+    Surefire,
+    TestNg,
     Merged,
     #[default]
     Other,
@@ -31,6 +33,7 @@ pub struct Scope {
     pub file: String,
     pub hostname: Option<String>,
     pub dialect: Dialect,
+    pub runner: Runner,
     /// Where its tests begin in the report.
     pub first_test: usize,
     /// Whether the producer writes a retry as a second case.
@@ -67,6 +70,19 @@ impl Dialect {
             "Mocha Tests" => Self::Mocha,
             MERGED_NAME => Self::Merged,
             _ => Self::Other,
+        }
+    }
+
+    /// Gradle's files bear no mark but their folder.
+    pub fn runner(self, report: &str) -> Runner {
+        match self {
+            Self::Vitest => Runner::Vitest,
+            Self::Jest => Runner::Jest,
+            Self::Mocha => Runner::Mocha,
+            Self::Pytest => Runner::Pytest,
+            Self::Surefire => Runner::Maven,
+            Self::Other if report.contains("build/test-results/") => Runner::Gradle,
+            Self::Playwright | Self::TestNg | Self::Merged | Self::Other => Runner::Unknown,
         }
     }
 

@@ -16,13 +16,16 @@ use crate::ingest::checkout::Checkout;
 use crate::ingest::limits;
 use crate::ingest::place::Place;
 use crate::ingest::report::{Format, Report, hash};
-use crate::model::{AttemptStatus, Outcome, PlaywrightSetup, Suite, TestResult};
+use crate::model::{AttemptStatus, Outcome, PlaywrightSetup, Runner, Suite, TestResult};
 use crate::text::clean;
 
 /// The roots of test results that are not JUnit, which must not be passed over in silence.
 const FOREIGN_ROOTS: [(&str, &str); 3] = [("TestRun", "TRX"), ("test-run", "NUnit"), ("assemblies", "xUnit.net")];
 
-pub fn read(xml: &mut dyn BufRead, place: &Place, checkout: &Checkout) -> Option<Report> {
+const SHORT_CASE_BYTES: u64 = 100;
+const MOST_RESERVED: u64 = 100_000;
+
+pub fn read(xml: &mut dyn BufRead, size: u64, place: &Place, checkout: &Checkout) -> Option<Report> {
     let mut parser = Parser {
         place,
         checkout,
@@ -40,7 +43,10 @@ pub fn read(xml: &mut dyn BufRead, place: &Place, checkout: &Checkout) -> Option
         last_suite: None,
         class: None,
     };
+    // Growing step by step leaves a trail of blocks that cost more memory than the tests themselves.
+    parser.report.tests.reserve_exact((size / SHORT_CASE_BYTES).min(MOST_RESERVED) as usize);
     let parsed = parser.parse(xml);
+    parser.report.tests.shrink_to_fit();
     parser.finish(parsed)
 }
 
@@ -110,7 +116,7 @@ impl Parser<'_> {
                 Ok(Event::Text(text)) => self.text(&text),
                 Ok(Event::CData(text)) => self.text(&text),
                 Ok(Event::GeneralRef(reference)) => self.text(&resolve(&reference)),
-                Ok(Event::Comment(text)) if text.contains("org.testng") => self.dialect = Dialect::NeverRepeats,
+                Ok(Event::Comment(text)) if text.contains("org.testng") => self.dialect = Dialect::TestNg,
                 Ok(Event::DocType(definition)) => self.declares_entities |= definition.contains("<!ENTITY"),
                 Ok(Event::Eof) if self.open.is_empty() && self.root.is_some() => return Ok(()),
                 Ok(Event::Eof) if self.root.is_none() => bail!("it holds no XML elements"),
@@ -193,7 +199,14 @@ impl Parser<'_> {
     }
 
     fn start_detail(&mut self, name: &str, tag: &BytesStart) -> Element {
-        let Some(case) = &mut self.case else { return Element::Other };
+        let Some(case) = &mut self.case else {
+            if let (Some(scope), "property") = (self.scopes.last_mut(), name)
+                && attributes(tag, ["name"])[0] == "go.version"
+            {
+                scope.runner = Runner::Go;
+            }
+            return Element::Other;
+        };
         let is_in_problem = self.open.last() == Some(&Element::Problem);
         match name {
             "system-out" | "system-err" if is_in_problem => return Element::RetryOutput,
@@ -228,7 +241,7 @@ impl Parser<'_> {
                 self.dialect = Dialect::of_root(&name);
                 self.root_has_id = has("id");
             } else if tag.attributes_raw().contains("surefire") {
-                self.dialect = Dialect::NeverRepeats;
+                self.dialect = Dialect::Surefire;
             }
         }
         let file = if file.is_empty() { filepath } else { file };
@@ -238,6 +251,7 @@ impl Parser<'_> {
             scope.hostname = has("hostname").then(|| clean(&hostname).into());
         }
         scope.dialect = self.dialect.of_suite(&scope, self.root_has_id);
+        scope.runner = scope.dialect.runner(&self.place.name);
         if scope.dialect == Dialect::Playwright && self.report.started_ms.is_none() {
             self.report.started_ms = timestamp.parse().ok().map(jiff::Timestamp::as_millisecond);
         }
@@ -309,8 +323,7 @@ impl Parser<'_> {
             Some((home, suite)) if naming.is_at(home, &self.scopes) => suite.clone(),
             _ => {
                 let home = naming.home(&self.scopes);
-                let suite =
-                    self.suites.entry(home.clone()).or_insert_with(|| suite_at(&home, scope.dialect, self.checkout));
+                let suite = self.suites.entry(home.clone()).or_insert_with(|| suite_at(&home, scope, self.checkout));
                 self.last_suite.insert((home, suite.clone())).1.clone()
             }
         };
@@ -355,12 +368,12 @@ impl Parser<'_> {
     }
 }
 
-fn suite_at(home: &Home, dialect: Dialect, checkout: &Checkout) -> Arc<Suite> {
-    let file = home.locate(dialect, checkout);
+fn suite_at(home: &Home, scope: &Scope, checkout: &Checkout) -> Arc<Suite> {
+    let file = home.locate(scope.dialect, checkout);
     let playwright = home.is_playwright.then(|| {
         let config_file = file.as_deref().and_then(|file| checkout.config_above(file));
         Arc::new(PlaywrightSetup { config_file, ..PlaywrightSetup::default() })
     });
     let project = (!home.project.is_empty()).then(|| home.project.clone());
-    Arc::new(Suite { file, titles: home.titles.clone(), project, leg: None, playwright })
+    Arc::new(Suite { file, titles: home.titles.clone(), project, leg: None, playwright, runner: scope.runner })
 }

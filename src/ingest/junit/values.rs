@@ -48,8 +48,18 @@ pub fn resolve(reference: &BytesRef) -> Cow<'static, str> {
 
 /// Seconds as milliseconds. Surefire has written `1,234.5`, and some locales `0,12`.
 pub fn duration(seconds: &str) -> u32 {
-    if seconds.is_empty() {
-        return 0;
+    let digits = |text: &[u8]| {
+        text.iter().try_fold(0, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + u32::from(byte - b'0')))
+    };
+    match seconds.as_bytes() {
+        [] => return 0,
+        // The usual form needs no floating point.
+        &[ref whole @ .., b'.', tenths, hundredths, thousandths] if whole.len() < 7 => {
+            if let (Some(whole), Some(part)) = (digits(whole), digits(&[tenths, hundredths, thousandths])) {
+                return whole * 1000 + part;
+            }
+        }
+        _ => {}
     }
     let localised = || seconds.trim().replace(',', if seconds.contains('.') { "" } else { "." }).parse();
     milliseconds(seconds.parse().or_else(|_| localised()).unwrap_or(0.0) * 1000.0)

@@ -140,8 +140,8 @@ impl Reading<'_> {
             file,
             titles: group.titles.iter().filter(|title| !title.is_empty()).map(|title| clean(title).into()).collect(),
             project: (!group.project.is_empty()).then(|| clean(&group.project).into()),
-            leg: None,
             playwright: Some(self.setup.clone()),
+            ..Suite::default()
         })
     }
 

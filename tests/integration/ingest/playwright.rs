@@ -69,7 +69,7 @@ fn the_binary_names_a_missing_shard_and_fails() {
 fn a_downloaded_artifact_is_read_with_its_attachments() {
     let project = shop_in("");
     project.write("r/blobs.zip", zipped(&[("deep/report-1.zip", &recorded_blob(1)), ("notes.txt", b"hello")]));
-    let trace = recorded("shard-2/output/cart-cart-syncs-desktop/trace.zip");
+    let trace = recorded("shard-2/cart-cart-syncs-desktop/trace.zip");
     let json = recorded("shard-2/results.json");
     project.write("r/json.zip", zipped(&[("results.json", &json), ("cart-cart-syncs-desktop/trace.zip", &trace)]));
     let run = read(&project, &["r"]);

@@ -41,6 +41,24 @@ fn every_producer_gives_its_totals_title_message_and_place() {
 }
 
 #[test]
+fn the_runner_is_named_where_the_report_shows_it() {
+    use testmend::model::Runner::*;
+    let project = Project::new();
+    let runners = [
+        ("jest", Jest),
+        ("vitest", Vitest),
+        ("pytest", Pytest),
+        ("surefire", Maven),
+        ("gotestsum", Go),
+        ("rspec", Unknown),
+    ];
+    for (producer, runner) in runners {
+        let run = read(&project, &[fixture(&format!("reports/junit/{producer}.xml")).to_str().unwrap()]);
+        assert_eq!(run.tests[0].suite.runner, runner);
+    }
+}
+
+#[test]
 fn the_binary_adds_up_all_producers_in_one_folder() {
     let result = report(&Project::new(), &[fixture("reports/junit").to_str().unwrap()], 1);
     assert_eq!(
