@@ -76,7 +76,8 @@ fn tests_of(written: Suite) -> impl Iterator<Item = (Option<String>, model::Test
     let Suite { file, titles, project, leg, playwright, cases } = written;
     let setup =
         |(version, config_file)| Arc::new(model::PlaywrightSetup { version, config_file, ..Default::default() });
-    let suite = Arc::new(model::Suite { file, titles, project, leg, playwright: playwright.map(setup) });
+    let suite =
+        Arc::new(model::Suite { file, titles, project, leg, playwright: playwright.map(setup), ..Default::default() });
     cases.into_iter().map(move |Case(title, line, repeat, outcome, duration_ms, attempts, id)| {
         let test = model::TestResult {
             suite: suite.clone(),
