@@ -17,6 +17,7 @@ mod view;
 
 use std::path::Path;
 
+pub use self::verdict::evidence_label;
 use crate::ci::Ci;
 use crate::config::Settings;
 use crate::text::Masker;

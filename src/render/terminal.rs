@@ -90,7 +90,8 @@ impl Log {
             self.text += &format!("    {}\n", parts.map(|(style, text)| self.paint(style, text)).concat());
         }
         let (style, state) = if fix.is_verified { (DIM, "Verified") } else { (YELLOW, "Unverified") };
-        self.lines(DIM, "    ", [format!("Score {}, from {}", fix.score, fix.evidence)]);
+        let score = fix.score.map(|score| format!("Score {score} · ")).unwrap_or_default();
+        self.lines(DIM, "    ", [format!("{score}Evidence: {}", fix.evidence)]);
         self.lines(style, "    ", [format!("{state}: {}", fix.verification)]);
         self.lines(YELLOW, "    ", fix.is_revision.then_some("A revision: it is only proposed, and is in `--patch`"));
         self.lines(YELLOW, "    Written by ", &fix.model);

@@ -121,7 +121,8 @@ pub struct FixView {
     pub is_revision: bool,
     pub place: Place,
     pub diff: String,
-    pub score: u8,
+    /// None for a model's fix, where no element was scored.
+    pub score: Option<u8>,
     pub evidence: &'static str,
     pub facts: Vec<String>,
     pub changed_expectations: Vec<String>,
@@ -324,7 +325,7 @@ impl<'a> Viewer<'a> {
             is_revision: fix.kind == FixKind::Revision,
             place: self.place(&fix.location, true),
             diff: self.lines(&patch::changed_lines(fix, &self.findings.originals), 10 + 5 * self.extent.lines),
-            score: fix.score,
+            score: fix.model.is_none().then_some(fix.score),
             evidence: verdict::evidence_label(fix.source),
             facts: self.sentences(&fix.facts),
             changed_expectations: self.sentences(&fix.changed_expectations),

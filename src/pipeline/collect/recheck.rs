@@ -1,11 +1,11 @@
 //! Checks a shard's fix again, against this checkout and this job's settings.
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use itertools::Itertools;
 
 use crate::model::{EvidenceSource, Files, Fix, FixKind, Location, Run, apply_edits};
 use crate::pipeline::Context;
-use crate::source::Sources;
+use crate::source::{Refusal, Sources};
 
 pub struct Rechecker<'a> {
     context: &'a Context,
@@ -34,9 +34,17 @@ impl<'a> Rechecker<'a> {
             self.originals.entry(edit.file.clone()).or_insert_with(|| original.to_string());
         }
         let edited = apply_edits(&self.originals, &fix.edits).ok().context("it does not match the checkout")?;
-        for (file, text) in &edited {
-            let is_allowed = fix.kind == FixKind::Revision || self.sources.is_locator_edit(file, text);
-            ensure!(is_allowed, "it changes more than a locator");
+        if fix.kind == FixKind::Locator {
+            let is_locator_edit = edited.iter().all(|(file, text)| self.sources.is_locator_edit(file, text));
+            ensure!(is_locator_edit, "it changes more than a locator");
+        } else {
+            // A result could hide that a model wrote it, or what it changes, so every revision is judged afresh.
+            let refused =
+                |refusal: Refusal| anyhow!("a guard refuses it: {}", refusal.to_string().trim_end_matches('.'));
+            let changed = self.sources.review(&edited).map_err(refused)?;
+            if !changed.is_empty() {
+                fix.changed_expectations = changed;
+            }
         }
         let line = self.originals[&first.file][..first.span.start].matches('\n').count() as u32 + 1;
         fix.location = Location { file: first.file.clone(), line, column: fix.location.column };

@@ -63,17 +63,26 @@ fn conflicting_edits_both_go_with_what_leant_on_them() {
 }
 
 #[test]
-fn a_revision_stays_a_proposal() {
-    let pipeline = Pipeline::new();
-    let result = pipeline.shard(1, |_| ()).shard(2, |findings| {
-        add_fixed(findings, "adds up", 7, revision());
-        findings.issues[0].status = Status::Verified;
-    });
-    let result = result.join(1, &[]);
-    assert_eq!(
-        (pluck(&result["fixes"], "kind"), pluck(&result["issues"], "status")),
-        (vec!["revision"], vec!["proposed"])
-    );
+fn a_revision_stays_a_proposal_and_cannot_hide_what_it_changes() {
+    let reworded = fix(SPEC, SOURCE, "getByText('Thanks')", "getByText('Thank you')", 0);
+    for (revision, expectation) in [(revision(), "$35"), (Fix { kind: FixKind::Revision, ..reworded }, "Thank you")] {
+        let pipeline = Pipeline::new();
+        pipeline.shard(1, |_| ()).shard(2, |findings| {
+            add_fixed(findings, "adds up", 7, Fix { changed_expectations: Vec::new(), ..revision });
+            findings.issues[0].status = Status::Verified;
+        });
+        let result = pipeline.join(1, &[]);
+        assert_eq!(pluck(&result["fixes"], "kind"), ["revision"], "{}", result["notes"]);
+        assert_eq!(pluck(&result["issues"], "status"), ["proposed"]);
+        assert!(result["fixes"][0]["changed_expectations"].to_string().contains(expectation), "{}", result["fixes"]);
+    }
+}
+
+#[test]
+fn a_revision_that_weakens_a_test_is_dropped() {
+    for (old, new) in [("test('pays'", "test.skip('pays'"), ("toHaveText('$30')", "toBeVisible()"), ("'$30'", "'")] {
+        assert_dropped(Fix { kind: FixKind::Revision, ..fix(SPEC, SOURCE, old, new, 0) }, "a guard refuses it");
+    }
 }
 
 #[test]

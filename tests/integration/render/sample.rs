@@ -19,6 +19,7 @@ test('adds up', async ({ page }) => {
 
 test('empties', async ({ page }) => {
   await page.locator('#empty').click();
+  await expect(page.getByText('Thanks')).toBeVisible();
 });
 ";
 
