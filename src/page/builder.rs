@@ -108,10 +108,12 @@ impl<'a> Builder<'a> {
         let page = &mut self.page;
         let name = page.string(tag);
         let in_svg = light_parent.is_some_and(|parent| page.at(parent).is_svg && page.tag(parent) != "foreignobject");
+        let is_svg = in_svg || name == "svg";
         let in_metadata = light_parent.is_some_and(|parent| page.at(parent).is_metadata);
         let element = Element {
-            is_svg: in_svg || name == "svg",
-            is_metadata: in_metadata || matches!(name, "head" | "style" | "script" | "noscript"),
+            is_svg,
+            // Playwright does take the content of an SVG's `style` as text.
+            is_metadata: in_metadata || (!is_svg && matches!(name, "head" | "style" | "script" | "noscript")),
             attributes: Span { start, end: page.attributes.len() as u32 },
             tag,
             class,
@@ -153,13 +155,15 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Adds the text of a `style` element, or an adopted style sheet, to the open tree.
-    pub fn stylesheet(&mut self, css: &str) -> Result<()> {
+    /// Adds the text of a `style` element, or an adopted style sheet, to the open tree if `media` holds.
+    pub fn stylesheet(&mut self, css: &str, media: &str) -> Result<()> {
         self.style_bytes += css.len();
         self.check_size()?;
         let (tree, device) = (self.tree(), self.page.trees[self.document()].device);
         let base = self.bases.last().and_then(Option::as_ref);
-        self.page.trees[tree].sheets.add(Stylesheet::inline(css), base, &device, self.load_stylesheet);
+        if device.matches(media) {
+            self.page.trees[tree].sheets.add(Stylesheet::inline(css), base, &device, self.load_stylesheet);
+        }
         Ok(())
     }
 

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::style::{Device, Styles, TreeSheets};
@@ -10,6 +12,10 @@ use super::text::TextBuffer;
 
 /// Attributes with this prefix are the recorder's notes on an element's state.
 pub(super) const RECORDER_PREFIX: &str = "__playwright_";
+
+/// Rules times elements, and names that quote other elements, can grow without bound. Past this many steps, far more
+/// than any real page takes, rules stop matching, names are empty and queries fail.
+const MAX_WORK: usize = 200_000_000;
 
 /// Ordered as in the document: an element, its children, then its shadow tree or its frame's document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -112,6 +118,7 @@ pub struct Page {
     pub(super) derived: Vec<Derived>,
     pub(super) labels: OnceLock<FxHashMap<ElementId, Vec<ElementId>>>,
     pub(super) styles: Styles,
+    pub(super) work: AtomicUsize,
 }
 
 impl std::fmt::Debug for Page {
@@ -227,6 +234,11 @@ impl Page {
     pub fn shadow_host_of(&self, element: ElementId) -> Option<ElementId> {
         let tree = self.at(element).tree;
         self.trees[tree].host.filter(|_| self.trees[tree].document != tree)
+    }
+
+    /// Counts work on styles and names, and says whether there may be more.
+    pub(super) fn spend(&self, steps: usize) -> bool {
+        self.work.fetch_add(steps, Ordering::Relaxed) + steps <= MAX_WORK
     }
 
     pub(super) fn at(&self, element: ElementId) -> &Element {
@@ -345,7 +357,6 @@ impl Page {
 
     /// The elements that an attribute such as `aria-labelledby` names.
     pub(super) fn referenced(&self, element: ElementId, attribute: &str) -> Vec<ElementId> {
-        use itertools::Itertools;
         let Some(ids) = self.attribute(element, attribute) else { return Vec::new() };
         ids.split_ascii_whitespace().filter_map(|id| self.by_id(element, id)).unique().collect()
     }

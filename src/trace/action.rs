@@ -66,17 +66,3 @@ pub(super) struct Recording {
     /// The target's left, top, width and height in the viewport.
     pub input_box: Option<[f32; 4]>,
 }
-
-impl Action {
-    pub(super) fn moves_pointer(&self) -> bool {
-        matches!(&*self.method, "click" | "dblclick" | "hover" | "check" | "uncheck" | "dragAndDrop")
-            || self.method.starts_with("mouse")
-    }
-
-    pub(super) fn moves_focus(&self) -> bool {
-        matches!(
-            &*self.method,
-            "click" | "dblclick" | "check" | "uncheck" | "tap" | "fill" | "type" | "press" | "focus"
-        )
-    }
-}

@@ -37,17 +37,19 @@ impl TestLog {
 
     /// Adds what only the runner knows to the browser's calls.
     pub fn complete(&self, actions: &mut [Action]) {
-        let steps: FxHashMap<&str, &Step> = self.steps.iter().map(|step| (&*step.id, step)).collect();
-        for action in actions {
+        let mut steps: FxHashMap<&str, _> =
+            self.steps.iter().map(|step| (&*step.id, (Some(&step.stack), step.error.as_ref()))).collect();
+        // Where one step made several calls, its error is that of the last.
+        for action in actions.iter_mut().rev() {
             let is_pending = |end: f64| action.start_ms < end && action.end_ms.is_none_or(|own| own > end);
             let is_unfinished = action.end_ms.is_none() || action.error.is_some();
             action.was_cut_off = is_unfinished && self.end_ms.map_or(action.end_ms.is_none(), is_pending);
-            let Some(step) = steps.get(&*action.recording.step_id) else { continue };
-            if action.stack.is_empty() {
-                action.stack = step.stack.clone();
+            let Some((stack, error)) = steps.get_mut(&*action.recording.step_id) else { continue };
+            if let Some(stack) = stack.take_if(|_| action.stack.is_empty()) {
+                action.stack = stack.clone();
             }
-            if is_unfinished && step.error.is_some() {
-                action.error = step.error.clone();
+            if let Some(error) = error.take_if(|_| is_unfinished) {
+                action.error = Some(error.clone());
             }
         }
     }

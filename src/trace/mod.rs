@@ -6,6 +6,7 @@ mod action;
 mod archive;
 mod events;
 mod failure;
+mod input_state;
 mod json;
 mod network;
 mod pages;

@@ -1,11 +1,16 @@
 //! The requests that the pages made, and the signs of trouble among them.
 
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::events::entry_name;
 use super::json::{Text, lines};
-use super::reader::MAX_LOG_BYTES;
+use super::reader::{MAX_LOG_BYTES, MAX_RESOURCE_BYTES};
 use super::{Action, Moment, Trace};
 use crate::model::Signal;
 
@@ -139,6 +144,27 @@ impl Trace {
         let shown =
             documents.rfind(|one| one.response.status > 0 && !matches!(one.response.status, 301..=303 | 307 | 308))?;
         u16::try_from(shown.response.status).ok()
+    }
+
+    /// The `media` attribute of the `style` element with this text. Snapshots drop it, but the served HTML has it.
+    pub(super) fn style_media(&self, css: &str) -> &str {
+        static STYLE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"(?is-u:<style\b)[^>]*\smedia=["']?([^"'>]*)[^>]*>((?s).*?)(?i-u:</style)"#)
+                .expect("the pattern is valid")
+        });
+        let by_text = self.style_media.get_or_init(|| {
+            let documents = self.network().iter().filter(|one| one.resource() == "document");
+            let entries =
+                documents.filter_map(|one| entry_name(&one.response.content.file, &one.response.content.sha1));
+            let (mut by_text, mut budget) = (FxHashMap::default(), MAX_RESOURCE_BYTES);
+            for entry in entries.unique() {
+                let html = self.archive.text(&entry, &mut budget).unwrap_or_default();
+                let styles = STYLE.captures_iter(&html);
+                by_text.extend(styles.map(|style| (style[2].replace("\r\n", "\n"), style[1].to_owned())));
+            }
+            by_text
+        });
+        by_text.get(css).map_or("", String::as_str)
     }
 
     /// The archive's entry for what an address had last served by `time_ms`.

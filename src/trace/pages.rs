@@ -9,7 +9,7 @@ use super::events::entry_name;
 use super::reader::MAX_RESOURCE_BYTES;
 use super::snapshot::{Node, Nodes, Reference, Snapshot, TARGET_ATTRIBUTE};
 use super::{Action, Moment, Trace};
-use crate::page::{Builder, DocumentInfo, ElementId, Page, Stylesheet};
+use crate::page::{Builder, DocumentInfo, Page, Stylesheet};
 
 /// Nodes that add nothing to a page escape its own limits.
 const MAX_VISITS: usize = 2_000_000;
@@ -77,34 +77,8 @@ impl Trace {
         let mut assembly = Assembly { trace: self, main, action, builder, is_of_call: false, visits: 0 };
         assembly.document(main).ok()?;
         let mut page = assembly.builder.finish();
-        if page.reacts_to_input() {
-            let [hovered, focused] =
-                [Action::moves_pointer, Action::moves_focus].map(|moves| self.last_input(&page, main, action, moves));
-            if hovered.or(focused).is_some() {
-                page.set_input_state(hovered, focused);
-            }
-        }
+        self.restore_input_state(&mut page, main, action);
         Some(page)
-    }
-
-    /// The element on which the last input of some kind left the pointer or the focus.
-    fn last_input(
-        &self,
-        page: &Page,
-        main: &Snapshot,
-        action: &Action,
-        moves: fn(&Action) -> bool,
-    ) -> Option<ElementId> {
-        let is_done =
-            |earlier: &&Action| earlier.error.is_none() && earlier.end_ms.is_some_and(|end| end <= main.time_ms);
-        let on_page = self.actions.iter().filter(|earlier| earlier.recording.page_id.as_ref() == Some(&main.page_id));
-        let last = on_page.filter(is_done).rfind(|earlier| moves(earlier) || earlier.method == "goto")?;
-        if self.main_snapshot(last, Moment::Acting)?.url != main.url {
-            return None;
-        }
-        let found =
-            if last.index == action.index { page.targets() } else { page.query(last.locator.as_ref()?).ok()? };
-        found.first().copied().filter(|_| found.len() == 1)
     }
 
     fn stylesheet(&self, address: &Url, main: &Snapshot) -> Option<Arc<Stylesheet>> {
@@ -177,7 +151,7 @@ impl<'a> Assembly<'a> {
             }
             "template" => {
                 if let Some(css) = attribute("__playwright_style_sheet_") {
-                    return self.builder.stylesheet(css);
+                    return self.builder.stylesheet(css, "");
                 }
             }
             _ => {}
@@ -204,8 +178,13 @@ impl<'a> Assembly<'a> {
         }
         for &child in children {
             match self.resolve(snapshot, child)? {
-                (_, nodes, Node::Text(css)) if name.eq_ignore_ascii_case("style") => {
-                    self.builder.stylesheet(nodes.string(css))?
+                (_, nodes, Node::Text(css)) if name == "STYLE" => {
+                    let css = nodes.string(css);
+                    self.builder.stylesheet(css, self.trace.style_media(css))?;
+                }
+                (_, nodes, Node::Text(css)) if name == "style" => {
+                    self.builder.stylesheet(nodes.string(css), "")?;
+                    self.builder.text(nodes.string(css))?;
                 }
                 _ => self.node(snapshot, child)?,
             }

@@ -24,6 +24,7 @@ use crate::text::clean;
 pub(super) const MAX_LOG_BYTES: u64 = 512 << 20;
 /// The most that a style sheet or a picture may unpack to.
 pub(super) const MAX_RESOURCE_BYTES: u64 = 32 << 20;
+const MAX_ID_BYTES: usize = 128;
 /// The test runner's log in Playwright 1.40 names no version.
 const OLDEST_VERSION: u32 = 6;
 /// Half the side of the box drawn round a click whose target has no recorded box.
@@ -42,6 +43,7 @@ pub struct Trace {
     pub(super) page_signals: Vec<(f64, Signal)>,
     pub(super) test: TestLog,
     pub(super) network: OnceLock<Vec<Exchange>>,
+    pub(super) style_media: OnceLock<FxHashMap<String, String>>,
     pub(super) test_id_attributes: String,
 }
 
@@ -57,6 +59,7 @@ impl Trace {
             page_signals: Vec::new(),
             test: TestLog::default(),
             network: OnceLock::new(),
+            style_media: OnceLock::new(),
             test_id_attributes: "data-testid".to_owned(),
         };
         let names = trace.archive.names_ending(".trace");
@@ -82,7 +85,7 @@ impl Trace {
         for (index, action) in trace.actions.iter_mut().enumerate() {
             action.index = index;
             // From version 9 a call names its page only through its snapshots, which it may lack.
-            page_id = action.recording.page_id.take().or(page_id);
+            page_id = action.recording.page_id.take().filter(|id| id.len() <= MAX_ID_BYTES).or(page_id);
             action.recording.page_id = page_id.clone();
         }
         trace.test.complete(&mut trace.actions);
@@ -248,12 +251,17 @@ fn add_stacks(actions: &mut [Action], json: &str) {
     let call_id = |id: &serde_json::Value| id.as_str().map_or_else(|| format!("call@{id}"), str::to_owned);
     let mut stacks: FxHashMap<String, Vec<Frame>> =
         stacks.into_iter().map(|(id, frames)| (call_id(&id), frames)).collect();
-    // No real path is longer, and each frame holds a copy.
-    let file = |number: usize| files.get(number).filter(|path| path.len() <= 4096).cloned();
+    // Each frame holds a copy of its path.
+    let mut budget = MAX_LOG_BYTES;
+    let mut file = |number: usize| {
+        let path = files.get(number)?;
+        budget = budget.checked_sub(path.len() as u64)?;
+        Some(path.clone())
+    };
     for action in actions {
         if let Some(frames) = stacks.remove(&action.recording.call_id) {
             let location = |(number, line, column, _)| Some(Location { file: file(number)?, line, column });
-            action.stack = frames.into_iter().take(100).filter_map(location).collect();
+            action.stack = frames.into_iter().filter_map(location).collect();
         }
     }
 }

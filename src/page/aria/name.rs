@@ -9,6 +9,9 @@ use crate::page::forms::is_free_text;
 use crate::page::style::Pseudo;
 use crate::page::text::normalize_whitespace;
 
+/// The cost of visiting an element, next to that of copying a byte of text.
+const STEPS_PER_ELEMENT: usize = 8;
+
 impl Page {
     /// The accessible name, normalised. A hidden element has none; see [`Page::name_with_hidden`].
     pub fn name(&self, element: ElementId) -> &str {
@@ -27,6 +30,7 @@ impl Page {
         }
         let mut naming = Naming::new(self);
         naming.element(element, Walk { via: Via::Target, include_hidden, ..Walk::default() });
+        self.spend(naming.text.len());
         normalize_whitespace(&naming.text)
     }
 
@@ -99,7 +103,7 @@ impl<'a> Naming<'a> {
         let page = self.page;
         // `aria-owns` can chain elements far deeper than the document nests.
         walk.depth += 1;
-        if walk.depth > MAX_DEPTH || self.visited.contains(&element) {
+        if walk.depth > MAX_DEPTH || self.visited.contains(&element) || !page.spend(STEPS_PER_ELEMENT) {
             return;
         }
         let is_skipped = matches!(page.tag(element), "style" | "script" | "noscript" | "template")

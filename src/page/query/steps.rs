@@ -245,7 +245,7 @@ impl Search<'_> {
             Operation::Within(inner) => self.run(inner, scope)?,
             _ => Vec::new(),
         };
-        ensure!(self.spend(1), "it takes more than {MAX_VISITS} steps");
+        ensure!(self.spend(1) && page.spend(0), "it takes too many steps");
         Ok(found)
     }
 }

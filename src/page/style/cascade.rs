@@ -193,7 +193,7 @@ impl Page {
             for (position, applied) in sheets.sheets.iter().enumerate() {
                 let Some(index) = applied.sheet.index(topic, pseudo) else { continue };
                 let (keys, ancestors) = self.styles.keys.get_or_init(|| MatchKeys::new(self)).of(element);
-                for number in index.candidates(keys) {
+                for number in index.candidates(keys).take_while(|_| self.spend(1)) {
                     let rule = &applied.sheet.rules[number];
                     let selector = &rule.selector;
                     let is_in_reach = match reach {
@@ -203,6 +203,7 @@ impl Page {
                     if is_in_reach
                         && ancestors.covers(&rule.ancestors)
                         && rule.media.is_none_or(|media| applied.media[media])
+                        && self.spend(selector.len() + rule.declarations.len())
                         && matcher.get_or_insert_with(|| Matcher::new(self)).matches(selector, element, host)
                     {
                         let layer = sheets.ranks()[position][rule.layer.map_or(0, |layer| layer + 1)];

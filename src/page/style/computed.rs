@@ -100,6 +100,9 @@ impl Page {
 
     /// Says where the pointer and the focus are, which a snapshot does not record.
     pub fn set_input_state(&mut self, hovered: Option<ElementId>, focused: Option<ElementId>) {
+        if (hovered, focused) == (self.styles.hovered, self.styles.focused) {
+            return;
+        }
         self.styles =
             Styles { hovered, focused, keys: std::mem::take(&mut self.styles.keys), ..Styles::new(self.len()) };
         self.derived.iter_mut().for_each(|derived| _ = derived.name.take());

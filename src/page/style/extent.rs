@@ -75,7 +75,7 @@ impl Page {
 
     /// Whether the browser gives the element a size of its own.
     fn is_replaced(&self, element: ElementId) -> bool {
-        self.at(element).is_svg
+        (self.at(element).is_svg && !matches!(self.tag(element), "a" | "g" | "text" | "tspan"))
             || matches!(
                 self.tag(element),
                 "audio" | "canvas" | "embed" | "frame" | "iframe" | "img" | "object" | "video"

@@ -1,11 +1,13 @@
 //! Turns CSS text into a [`Stylesheet`], skipping what is invalid as a browser does.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use cssparser::{
     AtRuleParser, CowRcStr, DeclarationParser, ParseError, Parser, ParserState, QualifiedRuleParser,
     RuleBodyItemParser, RuleBodyParser, StyleSheetParser, Token,
 };
+use rustc_hash::FxHashMap;
 
 use super::conditions::is_supported;
 use super::selector::{Selectors, parse_selectors};
@@ -13,6 +15,10 @@ use super::sheet::{Declaration, Import, Rule, Signature, Stylesheet};
 
 /// A nested rule repeats its parents' selectors, so their number multiplies with each level.
 const MAX_NESTED_SELECTOR_BYTES: usize = 1 << 16;
+
+/// Matching recurses on each part of a selector.
+const MAX_SELECTOR_PARTS: usize = 256;
+const MAX_LAYER_NAME: usize = 200;
 
 type Parsed<T> = Result<T, ParseError<()>>;
 
@@ -27,13 +33,13 @@ impl Stylesheet {
     fn layer(&mut self, parent: Option<usize>, name: &str) -> usize {
         let name = if name.is_empty() { format!(" {}", self.layers.len()) } else { name.to_owned() };
         let name = parent.map_or(name.clone(), |parent| format!("{}.{name}", self.layers[parent]));
-        position_or_push(&mut self.layers, name)
+        position_or_push(&mut self.layers, &mut self.layer_positions, format!("{name:.MAX_LAYER_NAME$}"))
     }
 }
 
-fn position_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
-    items.iter().position(|known| *known == item).unwrap_or_else(|| {
-        items.push(item);
+fn position_or_push<T: Clone + Eq + Hash>(items: &mut Vec<T>, positions: &mut FxHashMap<T, usize>, item: T) -> usize {
+    *positions.entry(item).or_insert_with_key(|item| {
+        items.push(item.clone());
         items.len() - 1
     })
 }
@@ -94,10 +100,10 @@ impl<'i> Block<'_, 'i> {
         if self.declarations.is_empty() {
             return;
         }
-        let Some(selectors) = self.place.parse_selectors() else { return };
         let declarations: Arc<[Declaration]> = std::mem::take(&mut self.declarations).into();
+        let Some(selectors) = self.place.parse_selectors() else { return };
         let Place { layer, media, .. } = self.place;
-        for selector in selectors.slice().iter().cloned() {
+        for selector in selectors.slice().iter().filter(|selector| selector.len() <= MAX_SELECTOR_PARTS).cloned() {
             let declarations = declarations.clone();
             self.sheet.add_rule(Rule { selector, declarations, layer, media, ancestors: Signature::default() });
         }
@@ -188,8 +194,13 @@ impl<'i> AtRuleParser<'i> for Block<'_, 'i> {
 
     fn parse_block(&mut self, (name, prelude): Self::Prelude, _: &ParserState, input: &mut Parser<'i>) -> Parsed<()> {
         let mut place = self.place.clone();
-        let mut media =
-            |queries: &str| Some(position_or_push(&mut self.sheet.media, (queries.into(), self.place.media)));
+        let mut media = |queries: &str| {
+            Some(position_or_push(
+                &mut self.sheet.media,
+                &mut self.sheet.media_positions,
+                (queries.into(), self.place.media),
+            ))
+        };
         match name.as_str() {
             "media" => place.media = media(prelude),
             // Without layout, the viewport is the best guess at a container's size.

@@ -17,8 +17,10 @@ pub struct Stylesheet {
     pub(super) imports: Vec<Import>,
     /// Full names such as `base.reset`, in the order of their first mention.
     pub(super) layers: Vec<String>,
+    pub(super) layer_positions: FxHashMap<String, usize>,
     /// Each media query list, and the one that it lies in.
     pub(super) media: Vec<(String, Option<usize>)>,
+    pub(super) media_positions: FxHashMap<(String, Option<usize>), usize>,
     pub(super) rules: Vec<Rule>,
     /// By topic, for elements, `::before` and `::after`.
     topics: [[Index; 3]; 3],

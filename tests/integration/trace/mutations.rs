@@ -90,7 +90,7 @@ fn style_sheets() {
     let hidden = (0..100).filter(|_| {
         let mut builder = Builder::new("data-testid", &|_| None);
         builder.open_document(DocumentInfo::default()).unwrap();
-        builder.stylesheet(&mutate_text(&mut rng, &original)).unwrap();
+        builder.stylesheet(&mutate_text(&mut rng, &original), "").unwrap();
         for class in classes.split_whitespace().step_by(3).chain(["gone"]) {
             builder.open_element("button", [("class", class)]).unwrap();
             builder.close();
