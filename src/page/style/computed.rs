@@ -164,6 +164,7 @@ impl Page {
                 tag,
                 "title"
                     | "desc"
+                    | "style"
                     | "metadata"
                     | "defs"
                     | "symbol"
