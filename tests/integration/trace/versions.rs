@@ -7,6 +7,7 @@ use crate::support::binary::fixture;
 
 const VERSIONS: [&str; 7] = ["1.40.1", "1.45.3", "1.50.1", "1.55.1", "1.60.0", "1.64.1", "1.66.1"];
 
+#[expect(clippy::print_stdout)]
 fn in_each_version(test: &str, check: impl Fn(&Trace)) {
     for version in VERSIONS {
         // Shown if the check fails.
