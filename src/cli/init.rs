@@ -46,7 +46,8 @@ pub fn execute(
     let choices = Choices { forge: forge.or(context.settings.publishing.forge), shards, publish, source };
     let Plan { path, content, next_steps } = init::plan(&context.workspace, &choices)?;
     if dry_run {
-        console::print(context, &content);
+        // Not through the console, whose masking would change the file.
+        std::io::stdout().write_all(content.as_bytes())?;
         return Ok(ExitCode::SUCCESS);
     }
     let file = context.workspace.root.join(path);
