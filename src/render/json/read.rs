@@ -27,6 +27,8 @@ pub fn read(bytes: &[u8]) -> Result<Option<Findings>> {
     let document: Document = serde_json::from_str(&text)?;
     let Some(handover) = document.handover else { return Ok(None) };
     ensure!(document.fixes.len() <= MAX_FIXES, "it holds more than {MAX_FIXES} fixes");
+    let is_id = |commit: &String| commit.len() <= 64 && commit.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    ensure!(document.commit.as_ref().is_none_or(is_id), "its commit is not valid");
     let handover: Handover = serde_json::from_str(handover.get())?;
 
     let (test_ids, tests): (Vec<Option<String>>, Vec<_>) = handover.suites.into_iter().flat_map(tests_of).unzip();
@@ -73,11 +75,10 @@ pub fn read(bytes: &[u8]) -> Result<Option<Findings>> {
 }
 
 fn tests_of(written: Suite) -> impl Iterator<Item = (Option<String>, model::TestResult)> {
-    let Suite { file, titles, project, leg, playwright, cases } = written;
+    let Suite { file, titles, project, leg, playwright, runner, cases } = written;
     let setup =
         |(version, config_file)| Arc::new(model::PlaywrightSetup { version, config_file, ..Default::default() });
-    let suite =
-        Arc::new(model::Suite { file, titles, project, leg, playwright: playwright.map(setup), ..Default::default() });
+    let suite = Arc::new(model::Suite { file, titles, project, leg, playwright: playwright.map(setup), runner });
     cases.into_iter().map(move |Case(title, line, repeat, outcome, duration_ms, attempts, id)| {
         let test = model::TestResult {
             suite: suite.clone(),

@@ -253,6 +253,7 @@ records! {
         leg: Option<String>,
         /// The version and the config file, where Playwright ran the tests.
         playwright: Option<(Option<String>, Option<String>)>,
+        runner: model::Runner,
         cases: Vec<Case>,
     }
 

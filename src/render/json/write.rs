@@ -239,6 +239,7 @@ impl<'a> Writer<'a> {
                     .playwright
                     .as_ref()
                     .map(|setup| (self.optional(&setup.version), self.optional(&setup.config_file))),
+                runner: suite.runner,
                 cases: tests.iter().zip(&mut indexes).map(|(test, index)| self.case(test, index)).collect(),
             }
         };

@@ -1,5 +1,6 @@
 //! Every output: the summary, JSON, patch, HTML, annotations, logs and the webhook.
 
+mod commands;
 mod destinations;
 mod html;
 mod markdown;
