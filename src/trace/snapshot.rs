@@ -73,8 +73,9 @@ impl Nodes {
                 let (index, rest) = rest.split_once(']')?;
                 *json = rest;
                 eat(json, ']').then_some(())?;
-                let back = back.trim().parse().ok().filter(|back| *back > 0)?;
-                pending.push(Reference { back, index: index.trim().parse().ok()? });
+                let reference = Reference { back: back.trim().parse().ok()?, index: index.trim().parse().ok()? };
+                // Shadow trees that share a style sheet refer to it within one snapshot. Only a finished node cannot be an ancestor.
+                (reference.back > 0 || reference.index < this.nodes.len()).then(|| pending.push(reference))?;
                 None
             } else {
                 let (name, start) = (this.read_string(json)?, this.attributes.len());
