@@ -191,7 +191,7 @@ fn rate(view: &View, clues: &Clues, part: &Part, need: Need) -> Option<Rating> {
         None if clues.texts.is_empty() => !matches!(part.kind, Kind::Label | Kind::Graphic) || has_same_key,
         None => need != Need::Look || !part.kind.is_field(),
     };
-    let is_contradicted = clues.texts.iter().any(|text| words::words_contradict(&words::wording(text), &part.words));
+    let is_contradicted = clues.texts.iter().any(|text| words::contradicts(text, &view.outline().wording(part.main)));
     match () {
         () if is_contradicted && score < 90 => None,
         () if is_same_kind => Some((score, fact)),

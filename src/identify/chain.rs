@@ -66,7 +66,10 @@ pub fn repair(view: &View, locator: &Locator, wanted: &Wanted) -> Option<Vec<Lin
         };
         let still_works = match &matches {
             Some(matches) if is_last => {
-                matches.len() == wanted.count && matches.iter().any(|node| view.parts.are_one_part(*node, wanted.node))
+                matches.len() == wanted.count
+                    && matches.iter().any(|node| {
+                        *node == wanted.node || (wanted.any_member && view.parts.are_one_part(*node, wanted.node))
+                    })
             }
             Some(matches) => matches.iter().any(holds_it),
             // An ARIA tree cannot show what CSS finds. The re-run will.

@@ -66,7 +66,7 @@ impl Pages<'_> {
         });
         // An element's identifiers repeat one another, so all but the best count for little.
         let keys: f32 = strongest.0 + f32::min(0.3 * (sum - strongest.0), 2.0);
-        let marks = self.shared_marks(old, new);
+        let marks = self.shared_marks(old, new, is_unrelated);
 
         let is_contradicted = words_contradict(&old.words, &new.words) && similarity != Some(1.0);
         let mut conflicts = if is_contradicted { -14.0 } else { 0.0 };
@@ -81,7 +81,7 @@ impl Pages<'_> {
         for (sort, penalty) in [(KeySort::Address, 1.5), (KeySort::FieldName, 1.5), (KeySort::TestId, 0.7)] {
             let key = |part: &Part| part.keys.iter().find(|key| key.sort == sort).map(|key| key.hash);
             if key(old).zip(key(new)).is_some_and(|(was, now)| was != now) {
-                conflicts -= penalty;
+                conflicts -= if is_unrelated { 2.0 * penalty } else { penalty };
             }
         }
 
@@ -98,7 +98,8 @@ impl Pages<'_> {
 
     fn key_weight(&self, key: &Key, has_other_wording: bool) -> f32 {
         let weight = match key.sort {
-            _ if key.is_numbered && has_other_wording => 1.0,
+            // What several parts share names a series, and another text in a series is another item.
+            _ if has_other_wording && (key.is_numbered || self.rarity(key.hash) < 1.0) => 0.0,
             KeySort::TestId => 7.0,
             KeySort::Id => 6.5,
             KeySort::FieldName | KeySort::Address | KeySort::Picture => 5.5,
@@ -108,7 +109,7 @@ impl Pages<'_> {
     }
 
     /// Words inside identifiers that the other part has too, in its identifiers or its wording.
-    fn shared_marks(&self, old: &Part, new: &Part) -> f32 {
+    fn shared_marks(&self, old: &Part, new: &Part, has_other_wording: bool) -> f32 {
         let weight = |word: &Word| match word.sort {
             Sort::Number => 0.3,
             _ if word.is_telling() => 1.0,
@@ -118,7 +119,7 @@ impl Pages<'_> {
         let crosses = |word: &Word, words: &[Word]| holds(words, word) && !is_caption_of_both(word);
         let kept = old.marks.iter().filter(|mark| holds(&new.marks, mark) || crosses(mark, &new.words));
         let moved = new.marks.iter().filter(|mark| !holds(&old.marks, mark) && crosses(mark, &old.words));
-        let shared: f32 = kept.chain(moved).map(weight).sum();
+        let shared: f32 = kept.chain(moved).map(weight).filter(|weight| !has_other_wording || *weight >= 0.7).sum();
         if shared == 0.0 {
             return 0.0;
         }

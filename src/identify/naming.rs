@@ -188,7 +188,7 @@ impl Naming<'_> {
             }
             let caption = outline
                 .subtree(ancestor)
-                .filter(|&node| !outline.are_nested(node, self.node) && !outline.nodes[node].hidden);
+                .filter(|&node| !outline.subtree(self.node).contains(&node) && !outline.nodes[node].hidden);
             let caption = caption
                 .map(|node| self.view.page.own_text(outline.element(node)))
                 .find(|text| (2..60).contains(&text.trim().len()));

@@ -61,8 +61,8 @@ pub enum Row {
 /// The block that holds one copy of a repeated part.
 struct OldRow {
     size: usize,
-    /// Where the texts that only this block had are on the new page.
-    titles: Vec<usize>,
+    /// The texts that only this block had: the part of each on the old page, and on the new.
+    titles: Vec<(usize, usize)>,
     is_lost: bool,
 }
 
@@ -141,7 +141,9 @@ impl<'a> Neighbourhoods<'a> {
             return Some(Row::Lost);
         }
         let block = self.new.page.below(self.new.block_of(new, 4 * row.size + 12));
-        let inside = row.titles.iter().filter(|title| block.contains(*title)).count();
+        let has_drifted =
+            |was: usize, now: usize| self.new.are_in_like_blocks(new, now) && !self.old.are_in_like_blocks(old, was);
+        let inside = row.titles.iter().filter(|(was, now)| block.contains(now) && !has_drifted(*was, *now)).count();
         (!row.titles.is_empty()).then_some(if 2 * inside >= row.titles.len() { Row::Same } else { Row::Other })
     }
 
@@ -168,7 +170,7 @@ impl<'a> Neighbourhoods<'a> {
             let anchored = anchor.map(|(_, anchor)| self.new.parts[*anchor]).filter(has_words).or_else(same_text);
             // Text that is still on the page, but in no one place, says nothing.
             let is_somewhere = words.first().is_none_or(|word| new.having(word.meaning).iter().any(has_words));
-            (anchored, is_somewhere)
+            (anchored.map(|now| (title, now)), is_somewhere)
         };
         let titles = parts.clone().filter(is_own).take(6).map(partner).collect_vec();
         let is_list = parts.len() <= MAX_ROW_PARTS
@@ -245,6 +247,25 @@ impl<'a> Layout<'a> {
             }
             place
         })
+    }
+
+    /// Whether two parts lie in sibling blocks of one sort, where the first part's block has a text of its own.
+    fn are_in_like_blocks(&self, part: usize, title: usize) -> bool {
+        let Parts { outline, parts, .. } = self.page;
+        let branch = |from: usize, other: usize| {
+            outline
+                .lineage(parts[from].top())
+                .take_while(|node| !outline.subtree(*node).contains(&parts[other].top()))
+                .last()
+        };
+        let Some((own, other)) = branch(part, title).zip(branch(title, part)) else { return false };
+        let has_title = self
+            .page
+            .below(own)
+            .any(|text| text != part && parts[text].kind == parts[title].kind && is_worded(&parts[text]));
+        has_title
+            && outline.nodes[own].tag == outline.nodes[other].tag
+            && outline.nodes[own].attribute("class") == outline.nodes[other].attribute("class")
     }
 
     /// The largest block around a part that holds none of its twins, and at most `limit` parts.

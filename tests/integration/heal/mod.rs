@@ -1,1 +1,9 @@
-//! Tests of `heal`.
+//! Healing, through the binary, against real Playwright runs.
+
+mod decisions;
+mod evidence;
+mod properties;
+mod scenarios;
+mod shop;
+mod site;
+mod verification;

@@ -1,0 +1,133 @@
+//! One real run for each kind of evidence, with the other kinds taken away.
+
+use std::process::Stdio;
+
+use serde_json::Value;
+
+use super::site::{Site, issue_of};
+use crate::support::binary::{Finish, isolated};
+use crate::support::project::free_port;
+
+const ORDER: &str = "await page.goto('/cart');\n  await page.getByTestId('cta').click();\n  await expect(page.getByRole('status')).toHaveText('Ordered');";
+
+fn cart(attributes: &str, caption: &str) -> String {
+    format!(
+        "<h1>Cart</h1>\n<button {attributes} onclick='out.textContent=`Ordered`'>{caption}</button>\n<button>Keep shopping</button>\n<p id=out role=status></p>"
+    )
+}
+
+fn only_fix(result: &Value) -> [&str; 2] {
+    let [fix] = &result["fixes"].as_array().unwrap()[..] else { panic!("{result:#}") };
+    assert_eq!(fix["verification"]["verified"], true, "{fix:#}");
+    ["evidence", "new_locator"].map(|field| fix[field].as_str().unwrap())
+}
+
+#[test]
+fn replay_at_the_last_green_commit() {
+    let site = Site::tracked();
+    site.page("cart", &cart("data-testid=\"cta\"", "Order")).spec("cart", "", &[("orders", ORDER)]).commit("Green");
+    // The diff only takes the test id away, so it shows no rename.
+    site.page("cart", &cart("", "Order")).break_down(&[]);
+    let (finished, result) = site.fix(&[]);
+    assert_eq!(only_fix(&result), ["replay", "getByRole('button', { name: 'Order' })"]);
+    assert_eq!(finished.code, 0, "outside CI, a run that is wholly healed is green");
+}
+
+#[test]
+fn the_applications_diff() {
+    let site = Site::tracked();
+    site.page("cart", &cart("data-testid=\"cta\"", "Order")).spec("cart", "", &[("orders", ORDER)]).commit("Green");
+    site.page("cart", &cart("data-testid=\"finish\"", "Order")).break_down(&[]);
+    let (finished, result) = site.fix(&[]);
+    assert_eq!(only_fix(&result), ["application_diff", "getByTestId('finish')"]);
+    assert!(!finished.stderr.contains("Replaying"), "{}", finished.stderr);
+}
+
+#[test]
+fn error_context_or_else_one_traced_rerun() {
+    let site = Site::deployed();
+    let by_name = ORDER.replace("getByTestId('cta')", "getByRole('button', { name: 'Place order' })");
+    let by_id = "await page.goto('/help');\n  await page.locator('#ask-support').click();";
+    let late = "await page.goto('/late');\n  await page.locator('#banner').click();";
+    site.page("cart", &cart("", "Place your order"))
+        .page("help", "<button id=askSupport>?</button>")
+        .page("late", "<p>Loading</p>");
+    site.spec("cart", "", &[("orders", &by_name), ("asks", by_id), ("waits", late)]).break_down(&["--trace=off"]);
+    site.page("late", "<button id=banner>Hello</button>");
+    let (finished, result) = site.fix(&[]);
+    assert_eq!(
+        site.added_lines(),
+        [
+            "await page.getByRole('button', { name: 'Place your order' }).click();",
+            "await page.getByRole('button', { name: '?', exact: true }).click();"
+        ]
+    );
+    assert!(
+        finished.stderr.contains("Running 2 tests again with tracing on"),
+        "the ARIA tree is enough for the first: {}",
+        finished.stderr
+    );
+    assert_eq!(issue_of(&result, "waits")["category"], "unstable");
+}
+
+/// What `npm init playwright` writes, without its comments.
+const SCAFFOLD: &str = "import { defineConfig, devices } from '@playwright/test';
+export default defineConfig({
+  testDir: './tests',
+  fullyParallel: true,
+  forbidOnly: !!process.env.CI,
+  retries: process.env.CI ? 2 : 0,
+  workers: process.env.CI ? 1 : undefined,
+  reporter: 'html',
+  use: { trace: 'on-first-retry' },
+  projects: [
+    { name: 'chromium', use: { ...devices['Desktop Chrome'] } },
+    { name: 'firefox', use: { ...devices['Desktop Firefox'] } },
+    { name: 'webkit', use: { ...devices['Desktop Safari'] } },
+  ],
+});
+";
+
+#[test]
+fn the_scaffolded_configuration_with_no_arguments() {
+    let site = Site::deployed();
+    let port = free_port().to_string();
+    let steps = format!(
+        "await page.goto('http://127.0.0.1:{port}/cart');\n  await page.getByRole('link', {{ name: 'Log in' }}).click();\n  await page.getByRole('button', {{ name: 'Place order' }}).click();"
+    );
+    site.write("playwright.config.ts", SCAFFOLD);
+    site.spec("cart", "", &[("orders", &steps)]);
+    site.page("cart", &(cart("", "Place your order") + "<a href=#in>Sign in</a>")).commit("Scaffold");
+    // The scaffold names no browser, so Chromium is put where Playwright looks for its own.
+    let browsers = site.path("../browsers");
+    let link = "const fs = require('fs'), path = require('path'), { chromium } = require('@playwright/test');
+        const own = require('./chromium.cjs').executablePath;
+        chromium.launch().then(browser => browser.close(), error => {
+          const wanted = error.message.match(/exist at (\\S+)/)[1];
+          fs.mkdirSync(path.dirname(wanted), { recursive: true });
+          fs.symlinkSync(own, wanted);
+        });";
+    let has_own =
+        isolated("node", &site.root).args(["-p", "require('./chromium.cjs').executablePath"]).finish().stdout.trim()
+            != "undefined";
+    let environment = Vec::from_iter(has_own.then_some(("PLAYWRIGHT_BROWSERS_PATH", &browsers)));
+    isolated("node", &site.root).args(["-e", link]).envs(environment.clone()).finish().expect_code(0);
+    let mut server =
+        isolated("node", &site.root).arg("server.mjs").env("PORT", &port).stdout(Stdio::piped()).spawn().unwrap();
+    std::io::Read::read(server.stdout.as_mut().unwrap(), &mut [0]).unwrap();
+
+    let red = site.playwright().args(["--project=chromium", "--timeout=20000"]).envs(environment.clone()).finish();
+    let fix = site.testmend(&["fix"]).envs(environment).finish();
+    server.kill().unwrap();
+    server.wait().unwrap();
+    red.expect_code(1);
+    fix.expect_code(0);
+    assert_eq!(
+        site.added_lines(),
+        [
+            "await page.getByRole('link', { name: 'Sign in' }).click();",
+            "await page.getByRole('button', { name: 'Place your order' }).click();"
+        ]
+    );
+    assert!(site.path("playwright-report/index.html").exists(), "the user's own report is left alone");
+}
