@@ -47,7 +47,7 @@ impl Evidence {
     fn row_odds(&self) -> f32 {
         match self.row {
             Some(Row::Same) => 1.5,
-            Some(Row::Other) => -4.0,
+            Some(Row::Other) => -8.0,
             // The row's own id or address can show that only its text has changed.
             Some(Row::Lost) if self.likeness.shared_key.is_some_and(KeySort::is_unique_name) => -4.0,
             Some(Row::Lost) => -12.0,

@@ -67,9 +67,7 @@ pub fn repair(view: &View, locator: &Locator, wanted: &Wanted) -> Option<Vec<Lin
         let still_works = match &matches {
             Some(matches) if is_last => {
                 matches.len() == wanted.count
-                    && matches.iter().any(|node| {
-                        *node == wanted.node || (wanted.any_member && view.parts.are_one_part(*node, wanted.node))
-                    })
+                    && matches.iter().any(|node| view.parts.can_stand_for(*node, wanted.node, wanted.any_member))
             }
             Some(matches) => matches.iter().any(holds_it),
             // An ARIA tree cannot show what CSS finds. The re-run will.

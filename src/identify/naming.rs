@@ -120,7 +120,7 @@ impl Naming<'_> {
     }
 
     fn is_meant(&self, node: usize) -> bool {
-        node == self.node || (self.any_member && self.view.parts.are_one_part(node, self.node))
+        self.view.parts.can_stand_for(node, self.node, self.any_member)
     }
 
     fn bases(&self) -> Vec<Descriptor> {

@@ -234,6 +234,13 @@ impl Parts {
         self.part_of[one] == self.part_of[other]
     }
 
+    /// Whether `node` is `meant` or, with `any_member`, a wrapper or caption of it. A link inside a box is not the box.
+    pub fn can_stand_for(&self, node: usize, meant: usize, any_member: bool) -> bool {
+        let main = self.parts[self.part_of[meant]].main;
+        let is_in_control = |node: usize| self.is_control(main) && node >= main;
+        node == meant || (any_member && self.are_one_part(node, meant) && is_in_control(node) == is_in_control(meant))
+    }
+
     pub fn is_control(&self, node: usize) -> bool {
         self.parts[self.part_of[node]].kind.is_control()
     }

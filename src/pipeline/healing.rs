@@ -21,7 +21,7 @@ use crate::verify::{self, Healer, Rerun, Verifier, selection_of};
 /// Diagnoses the run and heals what can be healed.
 pub fn heal(context: &Context, evidence: &mut Evidence, findings: &mut Findings) -> Result<()> {
     findings.issues = evidence.diagnose(&findings.run);
-    if findings.run.totals().failed == 0 || diagnose::outage(&findings.run, &findings.issues).is_some() {
+    if findings.issues.is_empty() || diagnose::outage(&findings.run, &findings.issues).is_some() {
         return Ok(());
     }
     let settings = &context.settings.healing;
@@ -51,8 +51,8 @@ pub fn heal(context: &Context, evidence: &mut Evidence, findings: &mut Findings)
     let rejected = publishing::rejected_fixes(context);
     let healer = Healer { inspector: evidence.inspector(context), sources: &sources, verifier, rejected: &rejected };
     let passwords = healer.heal(findings, &evidence.inspections)?;
-    revising::revise(context, findings);
     evidence.later_passwords.extend(passwords);
+    revising::revise_with(context, evidence, &sources, verifier.as_ref(), findings)?;
 
     if context.depth == Depth::Fix { write_fixes(context, findings) } else { Ok(()) }
 }

@@ -270,7 +270,7 @@ impl<'a> Session<'a> {
     }
 
     fn known_users(&self, users: &[&TestUse]) -> Vec<&'a TestResult> {
-        self.run.tests.iter().filter(|test| users.iter().any(|user| is_user(user, test))).collect()
+        self.run.tests.iter().filter(|test| users.iter().any(|user| user.covers(test))).collect()
     }
 
     /// Without an action time-out, a test that breaks again waits for its whole time limit.
@@ -326,10 +326,6 @@ impl<'a> Session<'a> {
             }
         }
     }
-}
-
-pub(super) fn is_user(user: &TestUse, test: &TestResult) -> bool {
-    test.suite.file.as_ref() == Some(&user.file) && user.line.is_none_or(|line| line == test.line || test.line == 0)
 }
 
 /// Whether a test that ran out of a shortened time limit might have passed in its own.
