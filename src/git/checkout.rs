@@ -79,9 +79,14 @@ impl Checkout {
 
     /// Makes a commit that a shallow clone lacks readable through this value. Answers whether it now is.
     pub fn fetch_commit(&self, id: &str) -> bool {
+        self.fetch_commit_with(&Ci::from_env(), id)
+    }
+
+    /// The same, from the remote that `ci` names.
+    pub fn fetch_commit_with(&self, ci: &Ci, id: &str) -> bool {
         let fetch = || -> Result<()> {
             let id = Oid::from_str_ext(id, self.repository.object_format())?;
-            let hosting = Hosting::locate(&Ci::from_env(), &self.workspace, None).context("there is no remote")?;
+            let hosting = Hosting::locate(ci, &self.workspace, None).context("there is no remote")?;
             let mirror = Mirror::new(hosting)?;
             mirror.fetch_commit(id)?;
             self.repository.odb()?.add_disk_alternate(&mirror.objects_folder().to_string_lossy())?;

@@ -197,6 +197,7 @@ impl Claim<'_> {
             commit: None,
             request: None,
             has_human_commits: false,
+            error: None,
             members: Vec::new(),
         }
     }

@@ -12,7 +12,7 @@ use crate::forge::{ChangeRequest, Draft, Forge, NewRequest, compare_url};
 use crate::git::{CommitId, MissingPermission};
 use crate::model::{Delivery, Findings, FixKind};
 use crate::render::markdown::request_body;
-use crate::text::count;
+use crate::text::{Masker, count, shorten};
 
 /// How far a batch got.
 #[derive(Default)]
@@ -154,7 +154,7 @@ impl Outcome {
         self.request.as_ref().map(request::state_of).filter(|state| *state != BatchState::Open)
     }
 
-    pub fn record(&self, job: &Job, ledger: &mut Ledger) {
+    pub fn record(&self, job: &Job, ledger: &mut Ledger, masker: &Masker) {
         let (name, now) = (&job.batch.name, Timestamp::now());
         let commit = self.pushed.as_ref().and_then(Pushed::commit);
         if commit.is_some() && ledger.batch_mut(name).is_none() {
@@ -163,6 +163,7 @@ impl Outcome {
         }
         let Some(batch) = ledger.batch_mut(name).filter(|batch| batch.is_live()) else { return };
         let is_untouched = *batch == job.batch;
+        batch.error = self.error.as_ref().map(|error| shorten(&masker.mask(&format!("{error:#}")), 500).into_owned());
         batch.request = self
             .request
             .as_ref()

@@ -97,6 +97,8 @@ pub struct Batch {
     pub commit: Option<String>,
     pub request: Option<RequestLink>,
     pub has_human_commits: bool,
+    /// What stopped the last run that worked on it.
+    pub error: Option<String>,
     pub members: Vec<Member>,
 }
 

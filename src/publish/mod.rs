@@ -7,6 +7,7 @@
 pub mod allowance;
 pub mod comment;
 pub mod ledger;
+pub mod overview;
 pub mod records;
 pub mod settle;
 

@@ -192,15 +192,29 @@ impl Ledger {
         }
     }
 
-    /// Records that `change.new` finds what `change.old` meant. It replaces any earlier word on that locator.
-    pub fn confirm(&mut self, test_files: &[String], change: &LocatorChange) {
-        // A locator that was masked or cut would not be the one that the person saw working.
-        if [&change.old, &change.new].iter().any(|locator| locator.contains("***") || locator.ends_with('…')) {
-            return;
+    /// Records a person's choice for a fix or a declined issue. Choosing another element rejects the fix.
+    pub fn confirm_for(&mut self, id: &str, test_files: &[String], change: &LocatorChange) {
+        self.declined.remove(id);
+        if let Some(fix) = self.fixes.get(id) {
+            self.decide(id, fix.locators.as_ref() == Some(change));
         }
+        self.confirm(test_files, change);
+    }
+
+    /// Records that `change.new` finds what `change.old` meant. It replaces any earlier word on that locator.
+    fn confirm(&mut self, test_files: &[String], change: &LocatorChange) {
         self.confirmed.retain(|known| !(known.locators.old == change.old && test_files.contains(&known.file)));
         let replacement = |file: &String| ConfirmedReplacement { file: file.clone(), locators: change.clone() };
-        self.confirmed.extend(test_files.iter().map(replacement));
+        self.confirmed.extend(test_files.iter().filter(|_| change.is_whole()).map(replacement));
         self.prune(Timestamp::now());
+    }
+}
+
+impl LocatorChange {
+    /// A locator that was masked or cut for the ledger is no longer the one that works.
+    pub fn is_whole(&self) -> bool {
+        [&self.old, &self.new]
+            .iter()
+            .all(|text| !text.contains("***") && !text.ends_with('…') && text.len() <= MAX_TEXT_BYTES)
     }
 }

@@ -118,7 +118,8 @@ fn attempt(session: &Session, findings: &Findings, report: &mut Report) -> Resul
     let base = Base { branch, head, tested };
     guards::check_tree(session, findings, checkout.as_ref(), &base)?;
 
-    let passing = Passing::in_run(&findings.run);
+    // Green tests on an older commit say nothing of what the branch needs now.
+    let passing = if base.is_at_tested_commit() { Passing::in_run(&findings.run) } else { Passing::default() };
     let mut publisher = Publisher { session, findings, remote: &remote, base: &base, passing: &passing, report };
     let mut news = News::gather(&remote, &ledger, &references);
     publisher.withdraw_unneeded(&mut news, &ledger, checkout.as_ref());
@@ -152,7 +153,7 @@ impl<'a> Publisher<'a, '_> {
     }
 
     fn withdraw_unneeded(&mut self, news: &mut News, ledger: &Ledger, checkout: Option<&Checkout>) {
-        // Green tests say nothing of the branch if they ran on an older commit, or with a fix in the working tree.
+        // Green tests say nothing of the branch if they ran with a fix in the working tree.
         let is_clean = || {
             checkout.is_none_or(|checkout| {
                 checkout.diff_since("HEAD").is_ok_and(|changes| {
@@ -163,7 +164,7 @@ impl<'a> Publisher<'a, '_> {
                 })
             })
         };
-        let speaks_for = |batch: &Batch| batch.base == self.base.branch && self.base.is_at_tested_commit();
+        let speaks_for = |batch: &Batch| batch.base == self.base.branch;
         let reason = |batch: &Batch| {
             let mut wanted = batch.members.iter().filter(|member| ledger.rejection_of(&member.id).is_none()).peekable();
             if wanted.peek().is_none() {
@@ -214,8 +215,9 @@ impl<'a> Publisher<'a, '_> {
 
     fn mark_proven(&self, ledger: &mut Ledger) {
         let is_on_base = |batch: &&mut Batch| batch.state == BatchState::Merged && batch.base == self.base.branch;
+        let passing = Passing::in_run(&self.findings.run);
         for member in ledger.batches.iter_mut().filter(is_on_base).flat_map(|batch| &mut batch.members) {
-            member.is_proven |= self.passing.covers(&member.test_keys);
+            member.is_proven |= passing.covers(&member.test_keys);
         }
     }
 
@@ -232,7 +234,9 @@ impl<'a> Publisher<'a, '_> {
         let courier =
             Courier { session: self.session, remote: self.remote, findings: self.findings, base_head: self.base.head };
         let outcomes = plan.jobs.iter().map(|job| (job, courier.deliver(job))).collect_vec();
-        let recorded = self.update(|ledger| outcomes.iter().for_each(|(job, outcome)| outcome.record(job, ledger)));
+        let recorded = self.update(|ledger| {
+            outcomes.iter().for_each(|(job, outcome)| outcome.record(job, ledger, self.session.masker))
+        });
         for (job, outcome) in outcomes {
             match courier.report(job, &outcome) {
                 Some(Ok(delivery)) => self.report.publication.deliveries.push(delivery),
