@@ -136,7 +136,10 @@ fn replacement<'a>(entry: &Entry<'a>, candidate: &str) -> Result<(&'a [String], 
 fn show_fix(id: &str, fix: &FixRecord, ledger: &Ledger) -> String {
     let change = match &fix.locators {
         Some(LocatorChange { old, new }) => vec![format!("- {old}"), format!("+ {new}")],
-        None => vec!["A revision: it changes what the test means. Its request or patch shows the text.".to_owned()],
+        None => vec![
+            "A revision: it changes what the test means. Its request or patch shows the text and the reasons."
+                .to_owned(),
+        ],
     };
     let mut about = vec![
         format!("Score {}, from {}", fix.score, evidence_label(fix.source)),

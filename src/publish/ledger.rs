@@ -38,7 +38,7 @@ impl Document for Ledger {
     const NAME: &'static str = "ledger";
 }
 
-/// A fix's evidence. A revision's own text is not kept, because it may hold values that the test types.
+/// A fix's evidence. A revision's text and reasons are not kept, because they may quote values that the test types.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FixRecord {
     pub seen_at: Timestamp,

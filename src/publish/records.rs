@@ -89,7 +89,7 @@ impl Recorder<'_> {
             locators: locators.map(|change| LocatorChange { old: self.text(&change.old), new: self.text(&change.new) }),
             score: fix.score,
             source: fix.source,
-            facts: self.texts(fix.changed_expectations.iter().chain(&fix.facts)),
+            facts: self.texts(fix.facts.iter().filter(|_| fix.kind == FixKind::Locator)),
             is_verified: fix.is_verified(),
             verification: match &fix.verification {
                 Verification::Passed { command: text, .. } | Verification::NotRun { reason: text } => self.text(text),

@@ -36,7 +36,7 @@ fn one_comment_shows_unpublished_fixes_as_diffs_and_is_updated_in_place() {
         on_request(&scene, &[BUY]).go();
         let [first] = &own_comments(&scene)[..] else { panic!() };
         assert!(
-            first.contains("+  await page.getByTestId('buy-now').click();") && first.contains("not the default branch"),
+            first.contains("+ await page.getByTestId('buy-now').click();") && first.contains("not the default branch"),
             "{first}"
         );
         assert_eq!(first.contains("<!--"), kind != Kind::Bitbucket);

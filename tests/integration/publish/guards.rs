@@ -28,7 +28,8 @@ fn only_complete_unfiltered_runs_on_listed_branches_publish() {
 
 #[test]
 fn tags_and_merge_queues_write_nothing() {
-    let cases: [(Kind, &[(&str, &str)], &str); 6] = [
+    type Variables = &'static [(&'static str, &'static str)];
+    let cases: [(Kind, Variables, &str); 6] = [
         (Kind::GitHub, &[("GITHUB_REF", "refs/tags/main")], "a tag"),
         (Kind::GitHub, &[("GITHUB_EVENT_NAME", "merge_group")], "a merge queue"),
         (Kind::GitHub, &[("GITHUB_REF", "refs/heads/gh-readonly-queue/main/pr-1")], "a merge queue"),
