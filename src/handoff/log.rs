@@ -82,6 +82,11 @@ static FAILED_TESTS: LazyLock<Pattern> = LazyLock::new(|| {
     ])
 });
 
+/// Playwright starting, since some of its reporters print no totals, and testmend's own verdicts.
+static TEST_JOB: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::new(&[r"^Running \d+ tests? using \d+ worker", r"^[\d,]+ tests?: [\d,]+ failed", r"^Incomplete run"])
+});
+
 /// The end of a build's log: plain, and masked before anything was cut from it.
 #[derive(Default)]
 pub struct BuildLog {
@@ -132,10 +137,7 @@ impl BuildLog {
 
     /// Whether tests ran and failed. That is no failed build, and it may be a bug that no agent should make green.
     pub fn has_failed_tests(&self) -> bool {
-        // Some of Playwright's reporters print no totals.
-        let starts_playwright =
-            |line: &String| line.starts_with("Running ") && line.contains(" using ") && line.contains(" worker");
-        self.lines.iter().any(|line| FAILED_TESTS.is_match(line) || (!self.blames_code && starts_playwright(line)))
+        self.lines.iter().any(|line| FAILED_TESTS.is_match(line) || (!self.blames_code && TEST_JOB.is_match(line)))
     }
 
     /// Whether a compiler, a bundler or a package manager names a fault in the code.

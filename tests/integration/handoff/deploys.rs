@@ -21,7 +21,7 @@ fn serve(desk: &Desk, at: &str, answer: impl Fn(&Query) -> Value + Send + Sync +
 }
 
 /// Each project has its deploys' states, newest first. Every list is served one item a page.
-pub fn vercel(desk: &Desk, projects: &'static [(&str, &[&str])]) {
+fn vercel(desk: &Desk, projects: &'static [(&str, &[&str])]) {
     fn page(name: &str, items: Vec<Value>, cursor: Option<&String>) -> Value {
         let place = cursor.map_or(0, |cursor| cursor.parse().unwrap());
         let next = (place + 1 < items.len()).then_some(place + 1);

@@ -3,4 +3,5 @@
 mod deploys;
 mod desk;
 mod logs;
+mod pipelines;
 mod rules;
