@@ -109,7 +109,7 @@ impl Symptom {
 
     fn read_text(&mut self, text: &str) {
         let mut section = Section::Message;
-        for line in text.lines().map(without_margin).take_while(|line| !line.starts_with("Retry #")) {
+        for line in without_preamble(text).lines().map(without_margin).take_while(|line| !line.starts_with("Retry #")) {
             match section {
                 _ if line.is_empty() || is_source_line(line) => {}
                 _ if line == "Call log:" || line.starts_with("=========================== logs") => {
@@ -226,6 +226,23 @@ enum Section {
 fn is_runner_timeout(headline: &str) -> bool {
     ["Test timeout of ", "\"", "Fixture \"", "Tearing down \""].iter().any(|start| headline.starts_with(start))
         && headline.contains("timeout of ")
+}
+
+/// Drops what comes before the error itself: Python's frames, pytest's source listing, or PHPUnit's test name.
+fn without_preamble(text: &str) -> &str {
+    let text = text.trim_start();
+    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+    if first.starts_with("Traceback (most recent call last)") {
+        let frames: usize = rest.split_inclusive('\n').take_while(|line| line.starts_with(' ')).map(str::len).sum();
+        return if frames < rest.len() { &rest[frames..] } else { text };
+    }
+    let is_test_name = first.contains("::") && !first.contains(' ') && !rest.trim().is_empty();
+    let is_listing = first.starts_with("def ") || first.starts_with('@') || first.split(' ').nth(1) == Some("=");
+    match is_listing.then(|| text.find("\nE  ")).flatten() {
+        Some(error) => &text[error..],
+        None if is_test_name => rest,
+        None => text,
+    }
 }
 
 /// Drops indentation, and the `E` that pytest puts before an error's lines.

@@ -18,7 +18,9 @@ pub fn judge(case: &Case) -> Verdict {
         "The test ran out of time, and the report does not show why."
     } else if ["enoent", "filenotfound", "nosuchfile"].iter().any(|word| lower.contains(word)) {
         "A file is missing, and the cause may be the checkout as well as the code."
-    } else if case.is_playwright() || case.symptom.call.is_some() || case.error.is_none() {
+    } else if headline.is_empty() && case.exception().is_empty() {
+        "The report holds no error for it."
+    } else if case.is_playwright() || case.symptom.call.is_some() {
         // A browser test's process runs none of the application's code.
         "The error comes from the test's own process, and the page gave no sign of trouble that explains it."
     } else {

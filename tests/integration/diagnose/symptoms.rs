@@ -107,6 +107,18 @@ fn junit_keeps_the_error_in_its_body() {
     assert_eq!(in_short(&found), "getByLabel('Pay') | click | NotFound | - | -");
 }
 
+#[test]
+fn the_headline_is_the_error_and_not_what_leads_up_to_it() {
+    let texts = [
+        "Traceback (most recent call last):\n  File \"cart.py\", line 3, in total\n    rows[0]\nIndexError: none",
+        "self = <CartTests>\n\n    def test_total(self):\n>       rows[0]\nE       IndexError: none\n\ncart.py:3",
+        "Shop\\CartTest::testTotal\nIndexError: none\n\nCartTest.php:3",
+    ];
+    for text in texts {
+        assert_eq!(symptom(&[text]).headline, "IndexError: none", "{text}");
+    }
+}
+
 proptest! {
     #![proptest_config(crate::text::seeded(500))]
 
