@@ -67,7 +67,52 @@ pub fn review(old: &Version, new: &Version) -> Result<Vec<String>, Refusal> {
             changed.push(format!("At {place}, {was} becomes {is}."));
         }
     }
+    changed.extend(review_inputs(old, new)?);
     Ok(changed)
+}
+
+/// The variables that assertions read must keep their meaning: `total = await cell.innerText()` would make
+/// `toHaveText(total)` always true.
+fn review_inputs(old: &Version, new: &Version) -> Result<Vec<String>, Refusal> {
+    let key = |(name, value): &(String, Node)| (name.clone(), compact(value));
+    let before = inputs(old);
+    let names = before.iter().map(|(name, _)| name.clone()).collect_vec();
+    let (removed, added) = differences(before, inputs(new), key);
+    let mut changed = Vec::new();
+    for (name, is) in added.iter().filter(|(name, _)| names.contains(name)) {
+        let mut earlier = removed.iter().filter(|(other, _)| other == name).map(|(_, was)| was);
+        match earlier.find(|was| is_same_reading((old, was), (new, is)) || is_as_exact((old, was), (new, is), false)) {
+            // A literal is called out with the other literals.
+            Some(_) if is.bare().child(0).is_none() => {}
+            Some(was) if was.bare().is(Kind::Call) && !is_element(old, was) => {
+                changed.push(format!(
+                    "At {}, {} becomes {}.",
+                    is.location(),
+                    quoted(was.source()),
+                    quoted(is.source())
+                ));
+            }
+            Some(_) => {}
+            None => return Err(Refusal::at(Guard::WeakerAssertion, is)),
+        }
+    }
+    Ok(changed)
+}
+
+/// Each value that is given to a variable which an assertion compares, with the variable's place and name.
+fn inputs(version: &Version) -> Vec<(String, Node)> {
+    let compared = assertions(version).into_iter().flat_map(|it| it.subject.into_iter().chain(it.expected));
+    let variables =
+        compared.filter_map(|operand| Some(operand.head()).filter(|_| !is_element(version, &operand))?.binding());
+    let values = |variable: Node| {
+        let name = format!("{}\n{}", owner(&variable), variable.word());
+        let first = variable.parent_if(Kind::Declarator).and_then(|declarator| declarator.child(1));
+        let later = variable.references().into_iter().filter_map(|reference| reference.assigned());
+        // The name itself stands for a parameter's value, so that a first assignment is noticed.
+        let values = [first.unwrap_or(variable)].into_iter().chain(later).filter(|value| !value.is_function());
+        values.map(move |value| (name.clone(), value))
+    };
+    variables.unique().flat_map(values).collect()
 }
 
 /// Whether a call asserts by itself: a matcher, Node's `assert`, or a chain on `expect(..)` such as Chai's.

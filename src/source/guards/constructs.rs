@@ -47,10 +47,14 @@ struct Offence {
 }
 
 pub fn review(old: &Version, new: &Version) -> Result<(), Refusal> {
-    let (_, added) = differences(offences(old), offences(new), |offence| offence.key.clone());
+    let (removed, added) = differences(offences(old), offences(new), |offence| offence.key.clone());
     // Where one line offends twice, the first guard names it best.
     if let Some(offence) = added.iter().min_by_key(|offence| offence.guard as u8) {
         return Err(Refusal::at(offence.guard, &offence.node));
+    }
+    // Without its own time-out, a call gets the longer default.
+    if let Some(limit) = removed.iter().find(|offence| offence.node.key() == Some("timeout")) {
+        return Err(Refusal::at(Guard::Timeout, &limit.node));
     }
     let title = |test: &Node| (owner(test), test.child(1).map(|title| compact(&title)));
     if let Some(removed) = differences(tests(old), tests(new), title).0.first() {

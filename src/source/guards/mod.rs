@@ -45,7 +45,10 @@ impl Sources {
             changed.extend(assertions::review(&old, &new)?);
             roots.push((old, new));
         }
-        changed.extend(values::review(&roots)?);
+        // A helper's argument is both part of an assertion and a literal that reaches one.
+        let place = |sentence: &String| sentence.split_once(", ").map(|(place, _)| place.to_owned());
+        let said = changed.iter().map(place).collect_vec();
+        changed.extend(values::review(&roots)?.into_iter().filter(|sentence| !said.contains(&place(sentence))));
         Ok(changed.into_iter().unique().collect())
     }
 }

@@ -86,7 +86,7 @@ impl Statement {
 fn is_free_name(word: &str) -> bool {
     static COMPARING: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?i)^(not|in|is|or|and|true|false|none|null|nil|any|all|bool|eq|eql|be|include|approx)$|^(is|to|be|not)_?[a-z]|equal|contain|match|with$",
+            r"(?i)^(not|in|is|or|and|true|false|none|null|nil|any|all|bool|eq|eql|be|include|approx)$|(?-i:^(is|to|be|not)[_A-Z])|equal|contain|match|with$",
         )
     });
     word.starts_with(|first: char| first.is_alphabetic() || first == '_')
