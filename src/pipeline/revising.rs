@@ -12,10 +12,8 @@ use crate::model::{Findings, Issue, Status};
 use crate::source::Sources;
 use crate::verify::Verifier;
 
-pub fn revise(_context: &Context, _findings: &mut Findings) {}
-
 /// Asks the model to revise what is still unfixed. The only error is an interruption.
-pub fn revise_with(
+pub(super) fn revise_with(
     context: &Context,
     evidence: &Evidence,
     sources: &Sources,

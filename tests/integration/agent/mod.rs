@@ -7,5 +7,6 @@ mod guards_of_other_languages;
 mod junit;
 mod limits;
 mod model;
+mod publishing;
 mod suite;
 mod tools;

@@ -8,7 +8,7 @@ use crate::support::project::Project;
 
 /// Each is a function that the second commit rewords, with a test that expects the old words.
 pub const NAMES: [&str; 3] = ["greeting", "farewell", "apology"];
-const COMMAND: &str = "node --test --test-reporter=junit --test-reporter-destination=\"$TESTMEND_REPORT\" tests/";
+pub const COMMAND: &str = "node --test --test-reporter=junit --test-reporter-destination=\"$TESTMEND_REPORT\" tests/";
 
 pub struct Suite(pub Project);
 
