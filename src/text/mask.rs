@@ -37,7 +37,7 @@ impl Masker {
         let mut masker = Self::default();
         for (name, value) in std::env::vars_os() {
             let value = value.to_string_lossy();
-            if is_secret_variable(&name.to_string_lossy()) && !is_switch_or_count(&value) {
+            if is_secret_variable(&name.to_string_lossy()) && value.len() >= 4 && !secret_shapes::is_switch(&value) {
                 masker.add(&value);
             } else if let Some(password) = password_in_address(&value) {
                 masker.add(&password);
@@ -134,11 +134,6 @@ fn known_value(text: &str, found: Range<usize>) -> Option<Range<usize>> {
 pub fn is_secret_variable(name: &str) -> bool {
     // The shell's own `PWD` and `OLDPWD` are folders.
     name != "PWD" && secret_shapes::is_secret_name(name)
-}
-
-fn is_switch_or_count(value: &str) -> bool {
-    let is_switch = ["true", "false", "none", "null", "enabled", "disabled"].contains(&value.to_lowercase().as_str());
-    is_switch || value.len() < 4
 }
 
 /// `DATABASE_URL` is no secret by its name.

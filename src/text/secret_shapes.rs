@@ -211,6 +211,12 @@ pub fn is_secret_name(name: &str) -> bool {
     false
 }
 
+/// `persist-credentials: false` and `id-token: write` are settings, and `TOKEN=undefined` is the clue to a failure.
+pub fn is_switch(value: &str) -> bool {
+    let words = ["true", "false", "none", "null", "undefined", "enabled", "disabled", "read", "write"];
+    words.iter().any(|word| word.eq_ignore_ascii_case(value))
+}
+
 fn words_of(name: &str) -> Vec<String> {
     let (mut words, mut previous) = (Vec::<String>::new(), ' ');
     for letter in name.chars() {
@@ -289,5 +295,5 @@ fn value_after(text: &str, name: Range<usize>) -> Option<Range<usize>> {
     let is_header_or_variable = name.contains(['-', '_']) || !name.contains(|letter: char| letter.is_ascii_lowercase());
     let is_word = value.chars().all(|letter| letter.is_alphabetic() || letter == '.') && value.len() < 16;
     let is_secret = is_assignment || (value.len() >= 4 && (is_header_or_variable || !is_word));
-    (is_secret && !value.is_empty()).then(|| start..start + value.len())
+    (is_secret && !value.is_empty() && !is_switch(value)).then(|| start..start + value.len())
 }

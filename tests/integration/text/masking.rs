@@ -113,6 +113,7 @@ fn the_everyday_text_of_tests_is_left_alone() {
         "waiting for getByLabel('Email')\n  - fill(\"ada\")",
         "SyntaxError: Unexpected token: '}'",
         "Invalid token: expired",
+        "persist-credentials: false, id-token: write, API_TOKEN=undefined",
         "rejects a wrong password: shows an error",
         "getByTestId('task-list-item-with-a-very-long-name')",
         "tests/auth/password.spec.ts:12",
