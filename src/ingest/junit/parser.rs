@@ -113,8 +113,8 @@ impl Parser<'_> {
                     let element = self.open.pop().unwrap_or(Element::Other);
                     self.end(element);
                 }
-                Ok(Event::Text(text)) => self.text(&text),
-                Ok(Event::CData(text)) => self.text(&text),
+                Ok(Event::Text(text)) if self.case.is_some() => self.text(&text.xml10_content()),
+                Ok(Event::CData(text)) if self.case.is_some() => self.text(&text.xml10_content()),
                 Ok(Event::GeneralRef(reference)) => self.text(&resolve(&reference)),
                 Ok(Event::Comment(text)) if text.contains("org.testng") => self.dialect = Dialect::TestNg,
                 Ok(Event::DocType(definition)) => self.declares_entities |= definition.contains("<!ENTITY"),

@@ -24,6 +24,7 @@ fn encodings_and_line_ends_give_the_same_tests() {
     let spellings = [
         xml("UTF-8").into_bytes(),
         format!("\u{FEFF}{}", xml("UTF-8").replace('\n', "\r\n")).into_bytes(),
+        xml("UTF-8").replace('\n', "\r").into_bytes(),
         xml("UTF-16").into_bytes(),
         xml("ISO-8859-1").chars().map(|letter| letter as u8).collect(),
         wide(format!("\u{FEFF}{}", xml("UTF-8")), u16::to_le_bytes),

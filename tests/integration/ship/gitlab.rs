@@ -33,6 +33,9 @@ fn pipeline(project: &Project, forge: &MockForge, yaml: &str, host: &GitServer) 
     let mut command = isolated(tool("bin/node"), &project.root);
     command.arg(tool("npm/node_modules/.bin/gitlab-ci-local")).env("PATH", offline_path(project));
     command.args(["--force-shell-executor", "--shell-isolation", "--no-color", "--home", "../home"]);
+    // A job with an image is told its container's folder, even when it runs in a shell.
+    project.write("../startup", "case $CI_PROJECT_DIR in /builds/*) CI_PROJECT_DIR=$PWD ;; esac\n");
+    command.arg("--variable").arg(format!("BASH_ENV={}", project.path("../startup").display()));
     for (name, value) in forge.push_env("main", &commit) {
         command.arg("--variable").arg(format!("{name}={value}"));
     }
