@@ -99,6 +99,28 @@ inputs:
     description: "Where baselines, history and the ledger live: a folder, `remote` (a git ref; the default in CI) or `none`."
   model:
     description: "The model for what locator healing cannot fix: `anthropic/ID` or `openai/ID`. Without it, none is contacted."
+  model-url:
+    description: "The base address of the model's API, such as `http://localhost:8080/v1`. By default, the provider's own."
+  model-price:
+    description: "`IN,OUT`: dollars per million tokens, for a model that is not in the built-in table."
+  model-timeout:
+    description: "The time limit for each of the model's replies. Default: `10m`."
+  model-screenshots:
+    description: "Show the model a screenshot of the failure, unless the page's text holds a secret. Default: `true`."
+  anthropic-version:
+    description: "The version of Anthropic's API to ask for. Default: `2026-10-21`."
+  rules:
+    description: "Your conventions for tests, in plain words, for the model to follow."
+  max-budget-usd:
+    description: "The most that the model may cost in one run, in dollars. Default: `50`."
+  max-turns-per-issue:
+    description: "The most replies that the model gives on one issue. Default: `50`."
+  max-parallel-workers:
+    description: "How many issues the model works on at a time. Default: `2`."
+  skip-after-consecutive-unfixed:
+    description: "Stop asking the model after this many issues in a row stay unfixed. 0 never stops. Default: `3`."
+  transcripts:
+    description: "The folder for the model's transcripts. Default: `testmend-transcripts`."
   routine:
     description: "The id of the Claude Code routine that fixes failed builds. Its token is TESTMEND_ROUTINE_TOKEN."
   routine-url:
@@ -248,6 +270,17 @@ runs:
         TESTMEND_INPUT_TARGET_COOLDOWN: ${{ inputs.target-cooldown }}
         TESTMEND_INPUT_STATE: ${{ inputs.state }}
         TESTMEND_INPUT_MODEL: ${{ inputs.model }}
+        TESTMEND_INPUT_MODEL_URL: ${{ inputs.model-url }}
+        TESTMEND_INPUT_MODEL_PRICE: ${{ inputs.model-price }}
+        TESTMEND_INPUT_MODEL_TIMEOUT: ${{ inputs.model-timeout }}
+        TESTMEND_INPUT_MODEL_SCREENSHOTS: ${{ inputs.model-screenshots }}
+        TESTMEND_INPUT_ANTHROPIC_VERSION: ${{ inputs.anthropic-version }}
+        TESTMEND_INPUT_RULES: ${{ inputs.rules }}
+        TESTMEND_INPUT_MAX_BUDGET_USD: ${{ inputs.max-budget-usd }}
+        TESTMEND_INPUT_MAX_TURNS_PER_ISSUE: ${{ inputs.max-turns-per-issue }}
+        TESTMEND_INPUT_MAX_PARALLEL_WORKERS: ${{ inputs.max-parallel-workers }}
+        TESTMEND_INPUT_SKIP_AFTER_CONSECUTIVE_UNFIXED: ${{ inputs.skip-after-consecutive-unfixed }}
+        TESTMEND_INPUT_TRANSCRIPTS: ${{ inputs.transcripts }}
         TESTMEND_INPUT_ROUTINE: ${{ inputs.routine }}
         TESTMEND_INPUT_ROUTINE_URL: ${{ inputs.routine-url }}
         TESTMEND_INPUT_MAX_HANDOFFS_PER_PROJECT: ${{ inputs.max-handoffs-per-project }}

@@ -157,6 +157,44 @@ spec:
     model:
       description: "The model for what locator healing cannot fix: `anthropic/ID` or `openai/ID`. Without it, none is contacted."
       default: ""
+    model-url:
+      description: "The base address of the model's API, such as `http://localhost:8080/v1`. By default, the provider's own."
+      default: ""
+    model-price:
+      description: "`IN,OUT`: dollars per million tokens, for a model that is not in the built-in table."
+      default: ""
+    model-timeout:
+      description: "The time limit for each of the model's replies. Default: `10m`."
+      default: ""
+    model-screenshots:
+      description: "Show the model a screenshot of the failure, unless the page's text holds a secret. Default: `true`."
+      type: boolean
+      default: true
+    anthropic-version:
+      description: "The version of Anthropic's API to ask for. Default: `2026-10-21`."
+      default: ""
+    rules:
+      description: "Your conventions for tests, in plain words, for the model to follow."
+      default: ""
+    max-budget-usd:
+      description: "The most that the model may cost in one run, in dollars. Default: `50`."
+      type: number
+      default: 50
+    max-turns-per-issue:
+      description: "The most replies that the model gives on one issue. Default: `50`."
+      type: number
+      default: 50
+    max-parallel-workers:
+      description: "How many issues the model works on at a time. Default: `2`."
+      type: number
+      default: 2
+    skip-after-consecutive-unfixed:
+      description: "Stop asking the model after this many issues in a row stay unfixed. 0 never stops. Default: `3`."
+      type: number
+      default: 3
+    transcripts:
+      description: "The folder for the model's transcripts. Default: `testmend-transcripts`."
+      default: ""
     routine:
       description: "The id of the Claude Code routine that fixes failed builds. Its token is TESTMEND_ROUTINE_TOKEN."
       default: ""
@@ -228,6 +266,17 @@ spec:
     TESTMEND_INPUT_TARGET_COOLDOWN: $[[ inputs.target-cooldown ]]
     TESTMEND_INPUT_STATE: $[[ inputs.state ]]
     TESTMEND_INPUT_MODEL: $[[ inputs.model ]]
+    TESTMEND_INPUT_MODEL_URL: $[[ inputs.model-url ]]
+    TESTMEND_INPUT_MODEL_PRICE: $[[ inputs.model-price ]]
+    TESTMEND_INPUT_MODEL_TIMEOUT: $[[ inputs.model-timeout ]]
+    TESTMEND_INPUT_MODEL_SCREENSHOTS: $[[ inputs.model-screenshots ]]
+    TESTMEND_INPUT_ANTHROPIC_VERSION: $[[ inputs.anthropic-version ]]
+    TESTMEND_INPUT_RULES: $[[ inputs.rules ]]
+    TESTMEND_INPUT_MAX_BUDGET_USD: $[[ inputs.max-budget-usd ]]
+    TESTMEND_INPUT_MAX_TURNS_PER_ISSUE: $[[ inputs.max-turns-per-issue ]]
+    TESTMEND_INPUT_MAX_PARALLEL_WORKERS: $[[ inputs.max-parallel-workers ]]
+    TESTMEND_INPUT_SKIP_AFTER_CONSECUTIVE_UNFIXED: $[[ inputs.skip-after-consecutive-unfixed ]]
+    TESTMEND_INPUT_TRANSCRIPTS: $[[ inputs.transcripts ]]
     TESTMEND_INPUT_ROUTINE: $[[ inputs.routine ]]
     TESTMEND_INPUT_ROUTINE_URL: $[[ inputs.routine-url ]]
     TESTMEND_INPUT_MAX_HANDOFFS_PER_PROJECT: $[[ inputs.max-handoffs-per-project ]]
@@ -276,6 +325,17 @@ spec:
     give TARGET_COOLDOWN "${TESTMEND_INPUT_TARGET_COOLDOWN:-}"
     give STATE "${TESTMEND_INPUT_STATE:-}"
     give MODEL "${TESTMEND_INPUT_MODEL:-}"
+    give MODEL_URL "${TESTMEND_INPUT_MODEL_URL:-}"
+    give MODEL_PRICE "${TESTMEND_INPUT_MODEL_PRICE:-}"
+    give MODEL_TIMEOUT "${TESTMEND_INPUT_MODEL_TIMEOUT:-}"
+    give MODEL_SCREENSHOTS "${TESTMEND_INPUT_MODEL_SCREENSHOTS:-}" true
+    give ANTHROPIC_VERSION "${TESTMEND_INPUT_ANTHROPIC_VERSION:-}"
+    give RULES "${TESTMEND_INPUT_RULES:-}"
+    give MAX_BUDGET_USD "${TESTMEND_INPUT_MAX_BUDGET_USD:-}" 50
+    give MAX_TURNS_PER_ISSUE "${TESTMEND_INPUT_MAX_TURNS_PER_ISSUE:-}" 50
+    give MAX_PARALLEL_WORKERS "${TESTMEND_INPUT_MAX_PARALLEL_WORKERS:-}" 2
+    give SKIP_AFTER_CONSECUTIVE_UNFIXED "${TESTMEND_INPUT_SKIP_AFTER_CONSECUTIVE_UNFIXED:-}" 3
+    give TRANSCRIPTS "${TESTMEND_INPUT_TRANSCRIPTS:-}"
     give ROUTINE "${TESTMEND_INPUT_ROUTINE:-}"
     give ROUTINE_URL "${TESTMEND_INPUT_ROUTINE_URL:-}"
     give MAX_HANDOFFS_PER_PROJECT "${TESTMEND_INPUT_MAX_HANDOFFS_PER_PROJECT:-}" 2
@@ -303,15 +363,15 @@ $[[ inputs.job-name ]]-install:
 
 .$[[ inputs.job-name ]]-shard:
   extends: .$[[ inputs.job-name ]]-settings
-  variables:
-    RUNNER_AFTER_SCRIPT_TIMEOUT: 25m
-  after_script:
+  # The shard's own script ends with this one, so that an application that it started is still up.
+  script:
     - *prepare
     - |
       # GitLab cuts a slug at 63 characters, where two shards' names may still be the same.
       name=$CI_JOB_NAME_SLUG
       if [ ${#name} -ge 62 ]; then name=$name-$CI_JOB_ID; fi
       testmend fix --fail-on never --json "$CI_PROJECT_DIR/testmend-shards/$name.json"
+      exit "${TESTS_EXIT_CODE:-0}"
   artifacts:
     when: always
     paths: [testmend-shards/]
@@ -367,6 +427,7 @@ $[[ inputs.job-name ]]:
       - $[[ inputs.json ]]
       - $[[ inputs.junit ]]
       - $[[ inputs.code-quality ]]
+      - $[[ inputs.dotenv ]]
     reports:
       junit: $[[ inputs.junit ]]
       codequality: $[[ inputs.code-quality ]]

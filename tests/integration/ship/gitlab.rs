@@ -33,8 +33,15 @@ fn pipeline(project: &Project, forge: &MockForge, yaml: &str, host: &GitServer) 
     let mut command = isolated(tool("bin/node"), &project.root);
     command.arg(tool("npm/node_modules/.bin/gitlab-ci-local")).env("PATH", offline_path(project));
     command.args(["--force-shell-executor", "--shell-isolation", "--no-color", "--home", "../home"]);
-    // A job with an image is told its container's folder, even when it runs in a shell.
-    project.write("../startup", "case $CI_PROJECT_DIR in /builds/*) CI_PROJECT_DIR=$PWD ;; esac\n");
+    // A runner would give each job a clone. Here it gets only the files, and is told its container's folder.
+    let clone = format!("[ -e .git ] || cp -R '{}/.git' .", project.root.display());
+    project.write(
+        "../startup",
+        format!(
+            "case $CI_PROJECT_DIR in /builds/*) CI_PROJECT_DIR=$PWD; {clone} ;; esac
+"
+        ),
+    );
     command.arg("--variable").arg(format!("BASH_ENV={}", project.path("../startup").display()));
     for (name, value) in forge.push_env("main", &commit) {
         command.arg("--variable").arg(format!("{name}={value}"));
@@ -61,6 +68,7 @@ fn parallel_shards_of_a_monorepo_package_end_in_a_merge_request_and_artifacts() 
     assert!(!forge.requests()[0].is_draft, "the input's default overrode testmend.yaml");
     let artifact = |name: &str| project.read(&format!(".gitlab-ci-local/artifacts/testmend/testmend/{name}"));
     kiosk::assert_healed(&artifact("fixes.patch"));
+    assert!(artifact("result.env").contains("TESTMEND_RESULT_VERIFIED_FIXES=1"));
     for name in ["summary.md", "report.html", "junit.xml", "code-quality.json", "result.json"] {
         assert!(artifact(name).contains("orders"), "{name}");
     }
@@ -106,12 +114,7 @@ fn the_components_scripts_pass_shellcheck() {
     let component = read_own("gitlab-component/testmend.yml");
     let jobs: serde_json::Value = serde_saphyr::from_str(component.split_once("\n---\n").unwrap().1).unwrap();
     let project = Project::new();
-    let scripts = jobs
-        .as_object()
-        .unwrap()
-        .values()
-        .flat_map(|job| [&job["script"], &job["after_script"]])
-        .filter_map(|lines| lines.as_array());
+    let scripts = jobs.as_object().unwrap().values().map(|job| &job["script"]).filter_map(|lines| lines.as_array());
     let scripts: Vec<_> =
         scripts.map(|lines| lines.iter().filter_map(|line| line.as_str()).collect::<Vec<_>>().join("\n")).collect();
     assert_eq!(scripts.len(), 3);

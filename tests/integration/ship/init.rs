@@ -42,6 +42,7 @@ fn a_workspace_package_gets_its_manager_folder_config_and_versions() {
     project.write(".git/refs/remotes/origin/HEAD", "ref: refs/remotes/origin/1.0\n");
     let parsed = |forge: &str, shards: &str| {
         let text = init(&project, &["--dry-run", "--forge", forge, "--shards", shards]).expect_code(0).stdout;
+        let text = text.replace("!reference", "");
         serde_saphyr::from_str::<serde_json::Value>(&text).unwrap_or_else(|error| panic!("{error}\n{text}"))
     };
     let workflow = parsed("github", "3");
