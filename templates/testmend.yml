@@ -363,15 +363,15 @@ $[[ inputs.job-name ]]-install:
 
 .$[[ inputs.job-name ]]-shard:
   extends: .$[[ inputs.job-name ]]-settings
-  variables:
-    RUNNER_AFTER_SCRIPT_TIMEOUT: 25m
-  after_script:
+  # The shard's own script ends with this one, so that an application that it started is still up.
+  script:
     - *prepare
     - |
       # GitLab cuts a slug at 63 characters, where two shards' names may still be the same.
       name=$CI_JOB_NAME_SLUG
       if [ ${#name} -ge 62 ]; then name=$name-$CI_JOB_ID; fi
       testmend fix --fail-on never --json "$CI_PROJECT_DIR/testmend-shards/$name.json"
+      exit "${TESTS_EXIT_CODE:-0}"
   artifacts:
     when: always
     paths: [testmend-shards/]
@@ -427,6 +427,7 @@ $[[ inputs.job-name ]]:
       - $[[ inputs.json ]]
       - $[[ inputs.junit ]]
       - $[[ inputs.code-quality ]]
+      - $[[ inputs.dotenv ]]
     reports:
       junit: $[[ inputs.junit ]]
       codequality: $[[ inputs.code-quality ]]

@@ -34,14 +34,9 @@ fn pipeline(project: &Project, forge: &MockForge, yaml: &str, host: &GitServer) 
     command.arg(tool("npm/node_modules/.bin/gitlab-ci-local")).env("PATH", offline_path(project));
     command.args(["--force-shell-executor", "--shell-isolation", "--no-color", "--home", "../home"]);
     // A runner would give each job a clone. Here it gets only the files, and is told its container's folder.
-    let clone = format!("[ -e .git ] || cp -R '{}/.git' .", project.root.display());
-    project.write(
-        "../startup",
-        format!(
-            "case $CI_PROJECT_DIR in /builds/*) CI_PROJECT_DIR=$PWD; {clone} ;; esac
-"
-        ),
-    );
+    let adopt = format!("CI_PROJECT_DIR=$PWD; cp -R {}/.git .; trap - DEBUG", project.root.display());
+    let on_arrival = format!("case $PWD in */builds/*) {adopt} ;; esac");
+    project.write("../startup", format!("case $CI_PROJECT_DIR in /builds/*) trap '{on_arrival}' DEBUG ;; esac\n"));
     command.arg("--variable").arg(format!("BASH_ENV={}", project.path("../startup").display()));
     for (name, value) in forge.push_env("main", &commit) {
         command.arg("--variable").arg(format!("{name}={value}"));
