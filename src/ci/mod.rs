@@ -19,6 +19,8 @@ pub struct Ci {
     pub default_branch: Option<String>,
     /// The number of the pull or merge request under test.
     pub request: Option<u64>,
+    /// The owner of the repository whose request is under test, where the payload leaves out the request's number.
+    pub request_owner: Option<String>,
     /// Such as `owner/name`, or `group/subgroup/name`.
     pub repository: Option<String>,
     /// The repository's page, such as `https://github.com/owner/name`.

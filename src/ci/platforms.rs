@@ -40,7 +40,9 @@ pub fn github() -> Ci {
         ci.from_fork = is_fork("/workflow_run/head_repository/full_name");
         if text("/workflow_run/event").is_some_and(|event| event.starts_with("pull_request")) {
             ci.trigger = Trigger::Request;
-            ci.request = number("/workflow_run/pull_requests/0/number");
+            ci.request = number("/workflow_run/pull_requests/0/number").filter(|_| !ci.from_fork);
+            let source = text("/workflow_run/head_repository/full_name");
+            ci.request_owner = source.and_then(|name| Some(name.split_once('/')?.0.to_owned()));
         }
     } else if payload.pointer("/issue/pull_request").is_some() {
         // A comment on a request: the payload does not say whose code the job checks out.

@@ -14,9 +14,7 @@ const MAX_FILES: usize = 200_000;
 
 /// Unpacks each artifact into a folder of its own, so that shards with equal file names do not overwrite each other.
 pub fn download_artifacts(forge: &dyn Forge, run_id: &str, folder: &Path, progress: &dyn Progress) -> Result<()> {
-    // testmend's own results would be taken for the shards' and healed no further.
-    let mut artifacts = forge.artifacts(run_id)?;
-    artifacts.retain(|artifact| !artifact.name.starts_with("testmend"));
+    let artifacts = forge.artifacts(run_id)?;
     if artifacts.is_empty() {
         let remedy = "upload the reports as artifacts even when tests fail; artifacts also expire";
         return Err(with_remedy(format!("run {run_id} has no artifacts"), remedy));

@@ -30,6 +30,7 @@ struct Pull {
     body: Option<String>,
     merged_at: Option<String>,
     merge_commit_sha: Option<String>,
+    head: Option<GitObject>,
 }
 
 impl From<Pull> for ChangeRequest {
@@ -117,6 +118,12 @@ impl Forge for GitHub {
         let request = Request::get(format!("{}/pulls", self.url)).query("state", "all");
         let request = request.query("head", format!("{}:{branch}", self.owner));
         Ok(self.pulls.list::<Pull>("list pull requests", request, "")?.into_iter().map_into().collect())
+    }
+
+    fn request_at(&self, owner: &str, branch: &str, commit: &str) -> Result<Option<u64>> {
+        let request = Request::get(format!("{}/pulls", self.url)).query("head", format!("{owner}:{branch}"));
+        let open: Vec<Pull> = self.pulls.list("list pull requests", request, "")?;
+        Ok(open.iter().find(|pull| pull.head.as_ref().is_some_and(|head| head.sha == commit)).map(|pull| pull.number))
     }
 
     fn open_request(&self, new: &NewRequest) -> Result<ChangeRequest> {

@@ -14,6 +14,12 @@ pub trait Forge: Send + Sync {
         Ok(self.requests_from(branch)?.into_iter().min_by_key(|request| request.state != RequestState::Open))
     }
 
+    /// The number of the open request from `owner`'s `branch`, if `commit` is still its head. Only GitHub's
+    /// pipelines can lack the number.
+    fn request_at(&self, _owner: &str, _branch: &str, _commit: &str) -> Result<Option<u64>> {
+        Ok(None)
+    }
+
     /// Sent once. After an error the request may exist all the same.
     fn open_request(&self, request: &NewRequest) -> Result<ChangeRequest>;
 

@@ -1,6 +1,6 @@
 //! Reads the user's checkout. Nothing here changes its files, index, refs or objects.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::io::Write;
 use std::path::{Component, Path};
 
@@ -17,7 +17,8 @@ const MAX_DIFFED_FILES: usize = 5000;
 
 /// The repository that the workspace is a checkout of.
 pub struct Checkout {
-    repository: Repository,
+    /// Opened at first need: starting libgit2 loads every CA certificate, which takes longer than a small report.
+    repository: OnceCell<Repository>,
     workspace: Workspace,
     /// Where fetched commits lie for as long as this value lives.
     fetched: RefCell<Vec<Mirror>>,
@@ -40,20 +41,34 @@ pub struct Hunk {
 
 impl Checkout {
     pub fn open(workspace: &Workspace) -> Result<Self> {
-        // Starting libgit2 takes longer than a small report does.
         ensure!(workspace.root.join(".git").exists(), "{} is not a git checkout", workspace.root.display());
-        super::configure();
-        let repository = Repository::open(&workspace.root).context("cannot open the git checkout")?;
-        Ok(Self { repository, workspace: workspace.clone(), fetched: RefCell::default() })
+        Ok(Self { repository: OnceCell::new(), workspace: workspace.clone(), fetched: RefCell::default() })
     }
 
     pub fn head(&self) -> Option<String> {
-        Some(self.commit("HEAD").ok()?.id().to_string())
+        self.head_from_files().or_else(|| Some(self.commit("HEAD").ok()?.id().to_string()))
+    }
+
+    /// The usual cases, a detached HEAD or a loose branch, need no libgit2.
+    fn head_from_files(&self) -> Option<String> {
+        let read = |name: &str| std::fs::read_to_string(self.workspace.root.join(".git").join(name)).ok();
+        let head = read("HEAD")?;
+        let id = head.trim().strip_prefix("ref: ").map_or(Some(head.clone()), read)?.trim().to_owned();
+        (matches!(id.len(), 40 | 64) && id.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some(id)
+    }
+
+    fn repository(&self) -> Result<&Repository> {
+        if let Some(repository) = self.repository.get() {
+            return Ok(repository);
+        }
+        super::configure();
+        let opened = Repository::open(&self.workspace.root).context("cannot open the git checkout")?;
+        Ok(self.repository.get_or_init(|| opened))
     }
 
     /// `None` on a detached HEAD.
     pub fn branch(&self) -> Option<String> {
-        let head = self.repository.head().ok()?;
+        let head = self.repository().ok()?.head().ok()?;
         Some(head.name().ok()?.strip_prefix("refs/heads/")?.to_owned())
     }
 
@@ -62,11 +77,12 @@ impl Checkout {
         let (Ok(head), Ok(tip)) = (self.commit("HEAD"), self.commit(&format!("refs/remotes/origin/{branch}"))) else {
             return false;
         };
-        head.id() == tip.id() || self.repository.graph_descendant_of(tip.id(), head.id()).unwrap_or(false)
+        head.id() == tip.id()
+            || self.repository().is_ok_and(|repository| repository.graph_descendant_of(tip.id(), head.id()) == Ok(true))
     }
 
     pub fn origin_url(&self) -> Option<String> {
-        Some(self.repository.find_remote("origin").ok()?.url().ok()?.to_owned())
+        Some(self.repository().ok()?.find_remote("origin").ok()?.url().ok()?.to_owned())
     }
 
     pub fn info(&self, id: &str) -> Option<CommitInfo> {
@@ -85,11 +101,11 @@ impl Checkout {
     /// The same, from the remote that `ci` names.
     pub fn fetch_commit_with(&self, ci: &Ci, id: &str) -> bool {
         let fetch = || -> Result<()> {
-            let id = Oid::from_str_ext(id, self.repository.object_format())?;
+            let id = Oid::from_str_ext(id, self.repository()?.object_format())?;
             let hosting = Hosting::locate(ci, &self.workspace, None).context("there is no remote")?;
             let mirror = Mirror::new(hosting)?;
             mirror.fetch_commit(id)?;
-            self.repository.odb()?.add_disk_alternate(&mirror.objects_folder().to_string_lossy())?;
+            self.repository()?.odb()?.add_disk_alternate(&mirror.objects_folder().to_string_lossy())?;
             self.fetched.borrow_mut().push(mirror);
             Ok(())
         };
@@ -112,10 +128,10 @@ impl Checkout {
         options.update_index(false).ignore_submodules(true).ignore_whitespace_eol(true);
         options.max_size(MAX_DIFFED_BYTES as i64);
         let tree = self.commit(commit)?.tree()?;
-        let mut diff = self.repository.diff_tree_to_workdir_with_index(Some(&tree), Some(&mut options))?;
+        let mut diff = self.repository()?.diff_tree_to_workdir_with_index(Some(&tree), Some(&mut options))?;
         // Without the blobs, as in a partial clone, a moved file stays a removal and an addition.
         let _ = diff.find_similar(git2::DiffFindOptions::new().renames(true).into());
-        let index = self.repository.index()?;
+        let index = self.repository()?.index()?;
         let is_sparse = |path: &Path| {
             let flags = index.get_path(path, 0).map_or(0, |entry| entry.flags_extended);
             IndexEntryExtendedFlag::from_bits_truncate(flags).is_skip_worktree()
@@ -136,11 +152,11 @@ impl Checkout {
     }
 
     pub fn tracked_files(&self) -> Result<Vec<String>> {
-        Ok(self.repository.index()?.iter().filter_map(|entry| String::from_utf8(entry.path).ok()).collect())
+        Ok(self.repository()?.index()?.iter().filter_map(|entry| String::from_utf8(entry.path).ok()).collect())
     }
 
     fn commit(&self, name: &str) -> Result<Commit<'_>> {
-        let commit = self.repository.revparse_single(name).and_then(|object| object.peel_to_commit());
+        let commit = self.repository()?.revparse_single(name).and_then(|object| object.peel_to_commit());
         commit.with_context(|| format!("the checkout has no commit {name}"))
     }
 
@@ -152,12 +168,12 @@ impl Checkout {
             ensure!(is_plain && !name.eq_ignore_ascii_case(".git"), "the commit holds the unsafe name `{name}`");
             let path = folder.join(name);
             if entry.kind() == Some(ObjectType::Blob) {
-                write_file(&path, self.repository.find_blob(entry.id())?.content(), entry.filemode())?;
+                write_file(&path, self.repository()?.find_blob(entry.id())?.content(), entry.filemode())?;
                 continue;
             }
             fs_err::create_dir(&path)?;
             if entry.kind() == Some(ObjectType::Tree) {
-                self.export_tree(&self.repository.find_tree(entry.id())?, &path)?;
+                self.export_tree(&self.repository()?.find_tree(entry.id())?, &path)?;
             }
         }
         Ok(())

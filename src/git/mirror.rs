@@ -38,6 +38,8 @@ impl Mirror {
         super::configure();
         let folder = TempDir::with_prefix("testmend-git-").context("cannot make a scratch folder")?;
         let repository = Repository::init_bare(folder.path()).context("cannot make a scratch repository")?;
+        // A person's `insteadOf` rule would turn the address back into SSH, or a runner's swap the token.
+        repository.set_config(&git2::Config::open(&folder.path().join("config"))?)?;
         Ok(Self { repository, hosting, folder })
     }
 

@@ -170,7 +170,10 @@ fn callbacks<'a>(hosting: &'a Hosting) -> RemoteCallbacks<'a> {
 
 fn proxy() -> ProxyOptions<'static> {
     let mut options = ProxyOptions::new();
-    options.auto();
+    let configured = git2::Config::open_default().and_then(|config| config.get_string("http.proxy"));
+    if !configured.is_ok_and(|url| !url.is_empty() && options.url(&url).is_ok()) {
+        options.auto();
+    }
     options
 }
 

@@ -210,6 +210,9 @@ impl<'a> Publisher<'a, '_> {
             claim.make(ledger, candidates.clone(), holds.clone())
         })?;
         self.report.hold(&plan.holds);
+        if !self.is_dry() {
+            news.delete_withdrawn_branches(self.remote);
+        }
         Ok(plan)
     }
 

@@ -34,7 +34,7 @@ impl News {
         news
     }
 
-    /// Closes each batch for which `reason` gives one, and deletes its branch. Answers what was done, a sentence each.
+    /// Closes each batch for which `reason` gives one. Answers what was done, a sentence each.
     pub(super) fn withdraw(&mut self, remote: &Remote, reason: impl Fn(&Batch) -> Option<&'static str>) -> Vec<String> {
         let mut done = Vec::new();
         let open = self.changes.iter_mut().filter_map(|(_, now)| now.as_mut());
@@ -47,15 +47,21 @@ impl News {
                 self.troubles.push(format!("Could not close {}: {error:#}.", batch.place()));
                 continue;
             }
-            // The lease spares a commit that a person has only just added. A branch that stays does no harm.
-            let tip = batch.commit.as_ref().and_then(|commit| commit.parse().ok());
-            let deleted = remote.mirror.push(&branch_ref(&batch.name), tip, None);
-            if deleted.is_ok() || batch.request.is_some() {
-                batch.state = BatchState::Withdrawn;
-                done.push(format!("Withdrew {}: {reason}", batch.place()));
-            }
+            batch.state = BatchState::Withdrawn;
+            done.push(format!("Withdrew {}: {reason}", batch.place()));
         }
         done
+    }
+
+    /// Only once the ledger says that they were withdrawn: a branch that is simply gone counts as rejected.
+    pub(super) fn delete_withdrawn_branches(&self, remote: &Remote) {
+        let batches = self.changes.iter().filter_map(|(_, now)| now.as_ref());
+        for batch in batches.filter(|batch| batch.state == BatchState::Withdrawn && !batch.has_human_commits) {
+            // The lease spares a commit that a person has only just added. A branch that stays does no harm.
+            if let Some(tip) = batch.commit.as_ref().and_then(|commit| commit.parse().ok()) {
+                let _ = remote.mirror.push(&branch_ref(&batch.name), Some(tip), None);
+            }
+        }
     }
 
     /// A batch that another run has changed in the meantime is left to that run.
@@ -78,6 +84,12 @@ fn observe(remote: &Remote, batch: &Batch, references: &References) -> Result<Op
     let mut now = batch.clone();
     let is_fresh = is_within(CLAIM_LIFETIME, batch.changed_at, Timestamp::now());
     if batch.route == Route::Commit {
+        // The run that claimed it may have died just after its push.
+        let tip = remote.mirror.fetch(&branch_ref(&batch.base))?;
+        let held = tip.map(|tip| remote.mirror.info(tip)).transpose()?.as_ref().and_then(message::fixes_in);
+        if held.is_some_and(|held| held.iter().any(|id| batch.holds(id))) {
+            return Ok(Some(Batch { state: BatchState::Merged, commit: tip.map(|tip| tip.to_string()), ..now }));
+        }
         return Ok(is_fresh.then_some(now));
     }
     let requests = remote.requests_from(&batch.name)?;

@@ -75,3 +75,21 @@ fn a_gitlab_branch_pipeline_finds_its_merge_request() {
     scene.run("none", &[BUY]).in_env(env).set("CI_OPEN_MERGE_REQUESTS", "other/web!9,shop/web!1").go();
     assert_eq!(own_comments(&scene).len(), 1);
 }
+
+#[test]
+fn workflow_run_finds_a_forks_request_by_its_branch_and_commit() {
+    let scene = with_request(Kind::GitHub);
+    scene.forge.data().requests[0].is_from_fork = true;
+    let tested = serde_json::json!({
+        "id": 1, "event": "pull_request", "pull_requests": [], "head_sha": scene.head(), "head_branch": "feature",
+        "head_repository": { "full_name": "stranger/web" },
+    });
+    let payload = scene.forge.event_file(serde_json::json!({ "workflow_run": tested }));
+    let run =
+        || scene.run("none", &[BUY]).set("GITHUB_EVENT_NAME", "workflow_run").set("GITHUB_EVENT_PATH", &payload).go();
+    run();
+    assert!(own_comments(&scene).is_empty());
+    scene.forge.data().requests[0].head_commit = Some(scene.head());
+    run();
+    assert_eq!(own_comments(&scene).len(), 1);
+}

@@ -133,3 +133,18 @@ fn the_providers_error_is_shown_without_the_token_and_a_post_is_checked_before_i
     assert_eq!(calls.map(|http| http.method).collect::<Vec<_>>(), ["GET", "POST", "GET", "POST", "GET", "POST", "GET"]);
     assert!(scene.by_hand(&["status"]).stdout.contains("Gitaly is away, dear ***"));
 }
+
+#[test]
+fn a_commit_that_the_ledger_never_heard_of_is_found_by_the_next_run() {
+    let scene = Scene::github();
+    let pushes = AtomicUsize::new(0);
+    scene.forge.intercept(move |http, answer| match pushes.load(Ordering::SeqCst) {
+        0 => (pushes.fetch_add(http.pushes("refs/heads/main").into(), Ordering::SeqCst), answer()).1,
+        _ => error(403, "The token has expired"),
+    });
+    scene.run("commit", &[BUY]).go().says("The next run will complete the ledger");
+    scene.forge.stop_intercepting();
+    scene.check_out("main");
+    scene.run("commit", &[]).go();
+    assert_eq!(scene.ledger()["batches"][0]["state"], "merged");
+}

@@ -108,6 +108,8 @@ fn a_forks_request_from_a_branch_of_the_same_name_is_not_ours() {
 fn a_deleted_heal_branch_counts_as_closed() {
     let scene = Scene::github();
     scene.run("branch", &[BUY]).go();
+    scene.run("branch", &[]).go().says("Withdrew branch");
+    scene.run("branch", &[BUY]).with(&NO_COOLDOWN).go().says("Pushed 1 fix");
     scene.forge.git(&["update-ref", "-d", &format!("refs/heads/{}", scene.heal_branches()[0])]);
     scene.run("branch", &[BUY]).with(&NO_COOLDOWN).go().says("was deleted, so it is not offered again");
 }

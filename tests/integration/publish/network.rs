@@ -113,3 +113,17 @@ fn a_checkout_fetches_diffs_and_exports_a_commit_that_its_clone_lacks() {
     assert_eq!(scene.project.read("../export/link"), "one\nBuy\nthree\n");
     isolated("git", &clone).args(["cat-file", "-e", &green]).finish().expect_code(1);
 }
+
+#[test]
+fn a_persons_rule_that_rewrites_addresses_to_ssh_does_not_apply() {
+    let scene = Scene::github();
+    scene.project.write(
+        "../home/.gitconfig",
+        format!("[url \"ssh://127.0.0.1:{}\"]\ninsteadOf = {}\n", scene.forge.port, scene.forge.address()),
+    );
+    scene
+        .run("branch", &[BUY])
+        .set("HOME", scene.project.path("../home").display().to_string())
+        .go()
+        .says("Pushed 1 fix");
+}

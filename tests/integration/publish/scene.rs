@@ -193,7 +193,8 @@ impl Invocation<'_> {
         let outputs =
             ["run", &shard, "--json", &result, "--summary", &summary, "--patch", &patch, "--fail-on", "never"];
         let mut command = self.scene.project.testmend(&outputs);
-        command.args(&self.arguments).envs(self.env.clone());
+        // Loading the system's certificates twice would be a third of each run.
+        command.env("SSL_CERT_FILE", "/dev/null").args(&self.arguments).envs(self.env.clone());
         command
     }
 

@@ -1,5 +1,7 @@
 //! Where the state lives, who writes it, and how it survives races and damage.
 
+mod size;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};

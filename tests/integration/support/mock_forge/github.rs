@@ -91,6 +91,7 @@ fn pull(call: &Call, number: usize) -> Value {
         "html_url": format!("{}/{REPOSITORY}/pull/{number}", call.server.address()),
         "state": if request.state == State::Open { "open" } else { "closed" },
         "title": request.title,
+        "head": { "sha": request.head_commit.clone().unwrap_or("d".repeat(40)) },
         "body": Some(&request.body).filter(|body| !body.is_empty()),
         "merged_at": request.merged_commit.as_ref().map(|_| "2027-01-01T00:00:00Z"),
         "merge_commit_sha": request.merged_commit.clone().unwrap_or("e".repeat(40)),

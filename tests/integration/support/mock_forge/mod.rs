@@ -53,6 +53,7 @@ pub struct Request {
     pub labels: Vec<String>,
     pub reviewers: Vec<String>,
     pub merged_commit: Option<String>,
+    pub head_commit: Option<String>,
 }
 
 /// A comment. Its id is its position plus one.
