@@ -1,7 +1,7 @@
 //! How large the state gets.
 
 use jiff::{SignedDuration, Timestamp};
-use testmend::diagnose::{Entry, History};
+use testmend::diagnose::history::{Entry, History};
 use testmend::identify::{Baselines, CallSite, Node, Outline, Sighting};
 use testmend::locator::Locator;
 use testmend::model::{Findings, Outcome, Picture};
