@@ -52,7 +52,7 @@ impl Mirror {
     }
 
     pub fn list(&self) -> Result<References> {
-        transport::list(&self.hosting)
+        transport::list(&self.repository, &self.hosting)
     }
 
     /// Fetches the commit that a remote ref points at now, without its history.

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 use backon::{BackoffBuilder, BlockingRetryable, ExponentialBuilder};
 use git2::{
     AutotagOption, Cred, Direction, ErrorClass, ErrorCode, FetchOptions, Oid, ProxyOptions, PushOptions, PushUpdate,
-    Remote, RemoteCallbacks, Repository,
+    RemoteCallbacks, Repository,
 };
 use itertools::Itertools;
 use secrecy::ExposeSecret;
@@ -44,9 +44,9 @@ pub enum PushError {
     Failed(#[source] anyhow::Error),
 }
 
-pub(super) fn list(hosting: &Hosting) -> Result<References> {
+pub(super) fn list(repository: &Repository, hosting: &Hosting) -> Result<References> {
     let attempt = || {
-        let mut remote = Remote::create_detached(hosting.git_url.as_str())?;
+        let mut remote = repository.remote_anonymous(&hosting.git_url)?;
         let connection = remote.connect_auth(Direction::Fetch, Some(callbacks(hosting)), Some(proxy()))?;
         let heads = connection.list()?;
         let head = heads.iter().find(|head| head.name() == "HEAD").and_then(|head| head.symref_target());
@@ -86,7 +86,7 @@ pub(super) fn push(
             settled => return settled,
         };
         // The answer may have been lost after the ref moved, and a lost race looks like any other rejection.
-        let Ok(references) = list(hosting) else { return Err(error) };
+        let Ok(references) = list(repository, hosting) else { return Err(error) };
         match references.by_name.get(name).copied() {
             now if now == new => return Ok(()),
             now if now != lease => return Err(PushError::Stale),
