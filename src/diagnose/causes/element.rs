@@ -22,7 +22,14 @@ fn by_finding(case: &Case, element: &ElementFinding) -> Option<Verdict> {
         Verdict::unfixed(Cause::Element, subject.clone(), title, (category, element.score), reason)
     };
     let bug = |title| Verdict::bug(Cause::Element, element.locator.clone(), title, element.score);
+    // No locator tells the meant element from the other matches, so a user cannot either.
+    let has_twin = case.symptom.locator_state == LocatorState::Ambiguous
+        && element.alternatives.first().is_none_or(|best| best.score < element.score);
     Some(match element.verdict {
+        ElementVerdict::Restructured | ElementVerdict::Redesigned if has_twin => {
+            bug(format!("The element of {locator} is on the page more than once"))
+                .because(["Nothing but their position tells the copies apart."])
+        }
         ElementVerdict::Restructured if case.symptom.locator_state == LocatorState::Ambiguous => {
             unfixed(Category::TestOutdated, format!("{locator} now finds other elements too"), NOT_HEALED_YET)
         }

@@ -46,7 +46,7 @@ fn a_night_that_turns_red_on_the_same_commit_is_diagnosed_as_labelled() {
     let project = recorded();
     report(&project, "../green", 0);
     let result = report(&project, "../red", 1);
-    assert_as_labelled(&result, 16);
+    assert_as_labelled(&result, 17);
     let issues = result["issues"].as_array().unwrap();
     let shared = issues.iter().filter(|issue| issue["tests"].as_array().unwrap().len() > 1);
     assert_eq!(
