@@ -119,7 +119,9 @@ fn drop_poorer_formats(reports: &mut Vec<Report>, warnings: &mut Vec<String>) {
             left.map(|left| *left -= 1).is_none()
         });
         report.identify();
-        if report.tests.is_empty() {
+        // A shard of a merged report stays, emptied, since only its number can show that another shard is missing.
+        let is_part = report.number.is_some() && first.identities.len() > poorer.identities.len() && !report.is_damaged;
+        if report.tests.is_empty() && !is_part {
             dropped.insert(poorer.position);
             let (number, filter, gaps) = (report.number, report.filter.take(), std::mem::take(&mut report.gaps));
             let is_damaged = report.is_damaged;

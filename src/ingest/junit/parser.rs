@@ -150,6 +150,11 @@ impl Parser<'_> {
         } else if self.claims_failures && self.report.tests.iter().all(|test| test.outcome < Outcome::Flaky) {
             self.report.warnings.push(format!("The header of {name} counts failures, but none of its cases failed."));
         }
+        if self.root_has_id && self.report.tests.is_empty() && self.report.gaps.is_empty() {
+            self.report.warnings.push(format!(
+                "{name} holds no tests. If Playwright failed to start them, only its blob, JSON or HTML report says so."
+            ));
+        }
         if self.dialect == Dialect::Merged {
             self.report.format = Format::Merged;
         }

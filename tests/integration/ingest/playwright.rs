@@ -57,6 +57,25 @@ fn one_run_in_every_format_counts_once_from_the_blobs() {
 }
 
 #[test]
+fn a_report_from_merge_reports_counts_once_beside_its_shards() {
+    let project = Project::with_playwright();
+    for shard in [1, 2] {
+        project.write(&format!("blobs/report-{shard}.zip"), recorded_blob(shard));
+        project.write(&format!("json/{shard}.json"), recorded(&format!("shard-{shard}/results.json")));
+    }
+    let mut merge = crate::support::binary::isolated(project.path("node_modules/.bin/playwright"), &project.root);
+    merge
+        .args(["merge-reports", "--reporter=html", "blobs"])
+        .env("PLAYWRIGHT_HTML_OPEN", "never")
+        .finish()
+        .expect_code(0);
+    for shards in ["blobs/*.zip", "json"] {
+        assert_complete(&read(&project, &["playwright-report", shards]), SHOP);
+    }
+    assert_gap(&read(&project, &["playwright-report", "json/1.json"]), "Shard 2 of 2 is missing");
+}
+
+#[test]
 fn the_binary_names_a_missing_shard_and_fails() {
     let project = shop_in("");
     project.write("r/report-2.zip", recorded_blob(2));
