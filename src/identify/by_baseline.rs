@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::Candidate;
 use super::likeness::{Likeness, Pages};
 use super::neighbourhood::{Layout, Neighbourhoods, Row};
-use super::parts::{KeySort, Kind, Need, Parts};
+use super::parts::{KeySort, Kind, Need, Part, Parts};
 use super::words::{contradicts, shared_words};
 
 /// The log-odds, before any evidence, that a given pair is one element.
@@ -25,6 +25,10 @@ const CONTENDERS: usize = 5;
 const COMMON_FEATURE: usize = 40;
 /// Below this likeness of places, an element has moved.
 const MOVED: f32 = 0.3;
+/// A rival with this much less evidence than the target gives way to it.
+const OUTCLASSED: f32 = 1.0;
+/// What it costs to lie outside the links of the locator that still work.
+const OUT_OF_SCOPE: f32 = 2.5;
 /// The most that a candidate scores when only its place speaks for it.
 const PLACE_ALONE: u8 = 55;
 
@@ -34,7 +38,7 @@ struct Evidence {
     place: Option<f32>,
     /// How much of what stood around the old part is still there.
     home: f32,
-    cost_of_moving: f32,
+    is_bound_to_place: bool,
     content: Option<f32>,
     row: Option<Row>,
 }
@@ -46,7 +50,7 @@ impl Evidence {
 
     fn row_odds(&self) -> f32 {
         match self.row {
-            Some(Row::Same) => 1.5,
+            Some(Row::Same) => 1.0,
             Some(Row::Other) => -8.0,
             // The row's own id or address can show that only its text has changed.
             Some(Row::Lost) if self.likeness.shared_key.is_some_and(KeySort::is_unique_name) => -4.0,
@@ -57,10 +61,9 @@ impl Evidence {
 
     fn odds(&self) -> f32 {
         // Where the old place is still there, an element somewhere else is more likely a look-alike than a move.
-        let distance = |share: f32| self.home * f32::max(0.0, 1.0 - share / MOVED);
-        let place = self
-            .place
-            .map_or(1.0, |share| 0.2 + 3.2 * share + 1.8 * share.powi(2) - self.cost_of_moving * distance(share));
+        let (cost, near) = if self.is_bound_to_place { (10.0, 1.5 * MOVED) } else { (3.0, MOVED) };
+        let moving = |share: f32| cost * self.home * f32::max(0.0, 1.0 - share / near);
+        let place = self.place.map_or(1.0, |share| 0.2 + 3.2 * share + 1.8 * share.powi(2) - moving(share));
         let prior = if self.has_identity() { PRIOR } else { PRIOR - 1.5 };
         prior + self.likeness.total() + place + self.content_odds() + self.row_odds()
     }
@@ -75,6 +78,15 @@ impl Evidence {
         let own_row = self.row_odds().max(0.0);
         wording.max(0.0) + identifiers + self.content_odds().max(0.0) + own_row >= 1.0
     }
+}
+
+/// What else is known of the failing page, as its nodes.
+#[derive(Default)]
+pub struct Hints {
+    /// What the application's diff renames the element to.
+    pub renamed: Option<usize>,
+    /// What the working links at the start of the locator find.
+    pub scopes: Vec<usize>,
 }
 
 /// A page of a passing run, set against the failing page.
@@ -98,40 +110,84 @@ impl<'a> Comparison<'a> {
         (texts.len() >= 6).then(|| surviving as f32 / texts.len() as f32)
     }
 
-    /// The candidates for the old page's `node`, best first. `renamed` is the node that the diff points to.
-    pub fn rank(&self, node: usize, need: Need, renamed: Option<usize>) -> Vec<Candidate> {
+    /// The candidates for the old page's `node`, best first.
+    pub fn rank(&self, node: usize, need: Need, hints: &Hints) -> Vec<Candidate> {
         let Pages { old, new } = self.pages;
         let target = old.part_of(node);
-        let renamed = renamed.map(|node| new.part_of(node));
-        let odds = |was: usize, now: usize| {
-            let bonus = if was == target && Some(now) == renamed { RENAMED_IN_DIFF } else { 0.0 };
-            self.evidence(was, now).odds() + bonus
+        let renamed = hints.renamed.map(|node| new.part_of(node));
+        let is_in_scope =
+            |now: usize| hints.scopes.iter().any(|scope| new.outline.subtree(*scope).contains(&new.parts[now].main));
+        let hinted = |now: usize| {
+            RENAMED_IN_DIFF * f32::from(Some(now) == renamed)
+                - OUT_OF_SCOPE * f32::from(!hints.scopes.is_empty() && !is_in_scope(now))
+        };
+        let enclosing = old.outline.lineage(node).map(|above| old.part_of(above)).dedup().take(4);
+        let is_itself = |other: usize| other == target || stand_for_each_other(old, other, target, need);
+        // The control around a caption may be all that the new page still has. A plain box outlives its content.
+        let aliases = enclosing
+            .filter(|&other| other == target || (old.parts[other].kind.is_control() && is_itself(other)))
+            .collect_vec();
+        let closest_alias = |now: usize| {
+            best(aliases.iter().copied(), |was| self.evidence(was, now).odds()).first().copied().unwrap_or(target)
+        };
+        let odds = |was: usize, now: usize| match was == target {
+            true => self.evidence(closest_alias(now), now).odds() + hinted(now),
+            false => self.evidence(was, now).odds(),
         };
         let (old_layout, new_layout) = (&self.neighbourhoods.old, &self.neighbourhoods.new);
         let matches_of = |was: usize| {
-            let related = related(old, was, new, old_layout, new_layout).into_iter().chain(renamed).unique();
+            let selves = if was == target { &aliases[..] } else { &[was] };
+            let related =
+                selves.iter().flat_map(|&part| related(old, part, new, old_layout, new_layout)).chain(renamed).unique();
             let fitting = related.filter(|&now| was != target || new.fits(new.parts[now].main, need));
             best(fitting, |now| odds(was, now))
         };
         let candidates = matches_of(target);
         let rivals_for =
             |now: usize| best(related(new, now, old, new_layout, old_layout).into_iter(), |was| odds(was, now));
-        let rivals = candidates.iter().flat_map(|&now| rivals_for(now));
+        let rivals = candidates
+            .iter()
+            .flat_map(|&now| rivals_for(now))
+            .filter(|rival| !aliases.contains(rival) && !(*rival > target && is_itself(*rival)));
         let rows = [target].into_iter().chain(rivals).unique().collect_vec();
         let columns =
             candidates.iter().copied().chain(rows[1..].iter().flat_map(|&was| matches_of(was))).unique().collect_vec();
-        let weight = |was: usize, now: usize| f64::from(odds(was, now)).exp();
+        // A rival that explains a candidate clearly worse must not push the target on to its second choice.
+        let is_outclassed =
+            |was: usize, now: usize| now == candidates[0] && odds(was, now) < odds(target, now) - OUTCLASSED;
+        let weight =
+            |was: usize, now: usize| if is_outclassed(was, now) { 0.0 } else { f64::from(odds(was, now)).exp() };
         let weights = rows.iter().map(|&was| columns.iter().map(|&now| weight(was, now)).collect_vec()).collect_vec();
         let chances = match_chances(&weights);
 
         let describe = |(column, &now): (usize, &usize)| {
             // A caption and the box around it do not split the vote.
-            let is_same_click = |other: usize| self.stand_for_each_other(other, now, need);
+            let is_same_click = |other: usize| stand_for_each_other(new, other, now, need);
             let outweighed = |other: usize| chances[0][other] < chances[0][column] && is_same_click(candidates[other]);
             let chance = chances[0][column]
                 + (0..candidates.len()).filter(|&other| outweighed(other)).map(|other| chances[0][other]).sum::<f64>();
             let rival = (1..rows.len()).find(|&row| chances[row][column] > 0.5).map(|row| rows[row]);
-            self.candidate(node, now, need, (100.0 * chance).min(99.0) as u8, rival, Some(now) == renamed)
+            let was = if closest_alias(now) == target { node } else { old.parts[closest_alias(now)].main };
+            let mut found =
+                self.candidate(was, now, need, (100.0 * chance).min(99.0) as u8, rival, Some(now) == renamed);
+            // The middle of a box may be empty, so a click goes to the text in it.
+            let is_inside = |other: &&usize| **other > now && stand_for_each_other(new, **other, now, need);
+            if need == Need::Click
+                && new.parts[now].kind == Kind::Container
+                && old.parts[target].kind != Kind::Container
+            {
+                found.node = candidates.iter().find(is_inside).map_or(found.node, |inner| new.parts[*inner].main);
+            }
+            // A box that has gained or lost content is told from the boxes in and around it by its own identifiers.
+            if old.parts[target].kind == Kind::Container && !new.parts[now].kind.is_control() {
+                let is_layer = |other: &&usize| {
+                    new.outline.are_nested(new.parts[**other].top(), found.node) && odds(target, **other) > 4.0
+                };
+                let layers =
+                    candidates.iter().filter(is_layer).flat_map(|&other| new.members_with(new.parts[other].main));
+                found.node = self.most_like(node, [found.node].into_iter().chain(layers)).unwrap_or(found.node);
+            }
+            found
         };
         candidates
             .iter()
@@ -143,7 +199,7 @@ impl<'a> Comparison<'a> {
 
     /// The node of the old page that this node of the new page clearly is.
     pub fn former_self(&self, node: usize) -> Option<usize> {
-        let backwards = Comparison::new(self.pages.new, self.pages.old).rank(node, Need::Look, None);
+        let backwards = Comparison::new(self.pages.new, self.pages.old).rank(node, Need::Look, &Hints::default());
         backwards.first().filter(|best| best.score >= 80).map(|best| best.node)
     }
 
@@ -188,25 +244,11 @@ impl<'a> Comparison<'a> {
                 likeness,
                 place: if is_hopeless { Some(0.0) } else { self.neighbourhoods.same_place(old, new) },
                 home: self.neighbourhoods.surviving_home(old),
-                // Links are often moved between menus, but a field hardly ever leaves its form.
-                cost_of_moving: if self.pages.old.parts[old].kind.is_field() { 9.0 } else { 3.0 },
+                is_bound_to_place: self.pages.old.parts[old].is_bound_to_place(),
                 content: self.neighbourhoods.same_content(old, new),
                 row: if is_hopeless { None } else { self.neighbourhoods.row(old, new) },
             }
         })
-    }
-
-    /// Whether one of two parts of the new page holds the other and adds nothing that matters to the call.
-    fn stand_for_each_other(&self, one: usize, other: usize, need: Need) -> bool {
-        let new = self.pages.new;
-        let [outer, inner] = [one.min(other), one.max(other)].map(|part| &new.parts[part]);
-        let is_caption = need == Need::Click && outer.kind.is_control() && !inner.kind.is_control();
-        let has_same_text = || {
-            new.outline.text(outer.main) == new.outline.text(inner.main)
-                || !inner.phrases.is_empty()
-                    && outer.phrases.first().map(|phrase| phrase.hash) == Some(inner.phrases[0].hash)
-        };
-        new.outline.are_nested(outer.top(), inner.top()) && (is_caption || has_same_text())
     }
 
     fn candidate(
@@ -262,6 +304,22 @@ impl<'a> Comparison<'a> {
     }
 }
 
+/// Whether one of two parts holds the other and adds nothing that matters to the call.
+fn stand_for_each_other(page: &Parts, one: usize, other: usize, need: Need) -> bool {
+    let [outer, inner] = [one.min(other), one.max(other)].map(|part| &page.parts[part]);
+    let is_caption = need == Need::Click && outer.kind.is_control() && !inner.kind.is_control();
+    let first_phrase = |part: &Part| part.phrases.first().map(|phrase| phrase.hash);
+    let has_same_text = || inner.shows_text && page.outline.text(outer.main) == page.outline.text(inner.main);
+    let has_same_wording = || first_phrase(inner).is_some() && first_phrase(inner) == first_phrase(outer);
+    // The box around a control outlives the control.
+    let is_mere_box = inner.kind.is_control() && outer.kind == Kind::Container && !has_same_text();
+    let is_label = inner.kind.is_field() && !outer.kind.is_field();
+    page.outline.are_nested(outer.top(), inner.top())
+        && !is_mere_box
+        && !is_label
+        && (is_caption || has_same_wording() || has_same_text())
+}
+
 fn agreements(evidence: &Evidence) -> Vec<&'static str> {
     let Likeness { similarity, shared_key, identifiers, .. } = evidence.likeness;
     let wording = similarity.map(|similarity| match similarity {
@@ -276,6 +334,7 @@ fn agreements(evidence: &Evidence) -> Vec<&'static str> {
         Some(KeySort::Address) => Some("the same destination"),
         Some(KeySort::Submit) => Some("the same job of submitting the form"),
         Some(KeySort::Picture) => Some("the same picture"),
+        Some(KeySort::Choices) => Some("the same options"),
         Some(KeySort::Data) => Some("the same data attribute"),
         Some(KeySort::Class) => Some("the same class"),
         None => (identifiers >= 1.5).then_some("the same words in its identifiers"),

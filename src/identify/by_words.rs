@@ -35,17 +35,23 @@ pub fn by_words(view: &View, locator: &Locator, need: Need) -> (Vec<Candidate>, 
         let has_lost_scope = |clues: &Clues| view.outline().lineage(node).any(|above| fit(view, clues, above) >= 0.5);
         within.as_ref().is_none_or(is_within) && lost.iter().all(has_lost_scope)
     };
-    let clues = Clues::of(&last.steps);
+    let mut clues = Clues::of(&last.steps);
+    clues.identifiers.iter_mut().for_each(|words| view.parts.drop_namespace(words));
     if clues.values.iter().any(|id| view.outline().has_label_for_missing(id)) {
         return (Vec::new(), true);
     }
     // Where only a scope broke, the last piece still finds its element.
     let intact = view.find(&Locator::new(last.steps.clone())).filter(|_| !lost.is_empty()).unwrap_or_default();
 
+    let is_respelt =
+        |scope: &Clues| !scope.keys.is_empty() && scope.keys.iter().all(|key| !view.parts.having(key.hash).is_empty());
+    let scope_words: usize = lost.iter().map(|scope| scope.telling_words().len()).sum();
+    let is_vague = clues.telling_words().is_empty() && scope_words < 2 && !lost.iter().all(is_respelt);
     let rate = |part: &Part| {
         let still_found = intact.iter().find(|&&node| view.parts.are_one_part(node, part.main));
         let (score, fact) = match still_found {
             _ if part.hidden || !view.parts.fits(part.main, need) => return None,
+            Some(_) if is_vague => (65, "only its tag and one word around it are the locator's"),
             Some(_) => (86, "it is still found by the end of the locator, and the words of the rest are around it"),
             None => rate(view, &clues, part, need)?,
         };
@@ -172,7 +178,7 @@ type Rating = (u8, &'static str);
 
 fn rate(view: &View, clues: &Clues, part: &Part, need: Need) -> Option<Rating> {
     let by_text = clues.texts.iter().filter_map(|text| rate_wording(view, text, part)).min();
-    let (score, fact) = if clues.texts.is_empty() { rate_identifiers(view, clues, part)? } else { by_text? };
+    let (score, fact) = if clues.texts.is_empty() { rate_identifiers(view, clues, part, need)? } else { by_text? };
     let has_same_tag = part.members.iter().any(|node| view.outline().nodes[*node].tag == clues.tag);
     let has_same_key = clues.keys.iter().any(|key| part.keys.iter().any(|own| own.hash == key.hash));
     let is_same_kind = match clues.kind {
@@ -240,6 +246,14 @@ fn rate_wording(view: &View, text: &str, part: &Part) -> Option<Rating> {
             () if are_the_same(&new_lead, &old_lead) && (covers(&wanted, &found) || 2 * shared > wanted.len()) => {
                 (84, "its wording begins the same")
             }
+            () if shared >= 2
+                && found.len() == wanted.len()
+                && wanted
+                    .iter()
+                    .all(|word| holds(&found, word) || found.iter().any(|other| other.is_akin_to(word))) =>
+            {
+                (82, "its wording has a like word in place of one")
+            }
             () if shared == found.len() && shared >= 3 => (83, "its wording is a shorter form"),
             () if shared == wanted.len() && shared >= 2 && found.len() == shared + 1 => {
                 (81, "its wording only adds a word")
@@ -248,12 +262,12 @@ fn rate_wording(view: &View, text: &str, part: &Part) -> Option<Rating> {
             () => ((90 * shared / (wanted.len() + found.len())) as u8, "it shares a little of the wording"),
         })
     };
-    let unnamed = (has_it_as_identifier && part.kind.is_control())
+    let unnamed = (has_it_as_identifier && part.kind == Kind::Button)
         .then_some((if part.words.is_empty() { 82 } else { 72 }, "an identifier has the locator's words"));
     part.phrases.iter().filter_map(rate).chain(unnamed).max()
 }
 
-fn rate_identifiers(view: &View, clues: &Clues, part: &Part) -> Option<Rating> {
+fn rate_identifiers(view: &View, clues: &Clues, part: &Part, need: Need) -> Option<Rating> {
     let has = |hash: u64| part.keys.iter().any(|own| own.hash == hash);
     let is_specific = clues.keys.iter().any(|key| key.sort != KeySort::Submit);
     if is_specific && clues.keys.iter().all(|key| has(key.hash)) {
@@ -261,7 +275,11 @@ fn rate_identifiers(view: &View, clues: &Clues, part: &Part) -> Option<Rating> {
     }
     let wanted = clues.telling_words();
     // Text that only names a thing, such as "Total", is not that thing.
-    let captions = if part.kind.is_control() || Some(part.kind) == clues.kind { &part.phrases[..] } else { &[] };
+    let captions = if (need != Need::Look && part.kind.is_control()) || Some(part.kind) == clues.kind {
+        &part.phrases[..]
+    } else {
+        &[]
+    };
     let names = part
         .identifiers
         .iter()

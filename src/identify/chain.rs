@@ -27,6 +27,12 @@ pub fn texts_of(steps: &[Step]) -> Vec<String> {
     Clues::of(steps).texts
 }
 
+/// The wording that some steps choose by as a user would, rather than through an attribute selector.
+pub fn shown_texts_of(steps: &[Step]) -> Vec<String> {
+    let Clues { texts, values, .. } = Clues::of(steps);
+    texts.into_iter().filter(|text| !values.contains(text)).collect()
+}
+
 /// The locator with `steps` in place of a range of its own.
 pub fn spliced(locator: &Locator, range: &Range<usize>, steps: &[Step]) -> Locator {
     Locator::new([&locator.steps[..range.start], steps, &locator.steps[range.end..]].concat())

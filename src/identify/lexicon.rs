@@ -38,6 +38,20 @@ pub const SYNONYMS: &[&str] = &[
     "refresh reload",
 ];
 
+/// Words that often replace one another, but also stand side by side. Only a baseline can tell which has happened.
+pub const KINDRED: &[&str] = &[
+    "ok save apply confirm submit done update",
+    "close hide collapse",
+    "open show expand view",
+    "add create new insert",
+    "save create",
+    "clear reset",
+    "run execute start",
+    "buy pay order checkout",
+    "download export",
+    "edit change rename",
+];
+
 /// Words that exclude one another: a control named by one is not the control named by another.
 pub const OPPOSITES: &[&str] = &[
     "add delete edit view copy",

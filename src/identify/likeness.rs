@@ -2,6 +2,8 @@
 //!
 //! Evidence is counted in natural log-odds, so independent signs add up. What is rare on both pages counts for more.
 
+use itertools::Itertools;
+
 use super::parts::{Key, KeySort, Kind, Part, Parts, Phrase};
 use super::words::{Sort, Word, differ_in, holds, words_contradict};
 
@@ -50,11 +52,16 @@ impl Pages<'_> {
         let pairs = old.phrases.iter().flat_map(|was| new.phrases.iter().map(move |now| (was, now)));
         let best = pairs.map(|(was, now)| (self.similarity(was, now), was, now)).max_by(|a, b| a.0.total_cmp(&b.0));
         let similarity = best.map(|(similarity, ..)| similarity);
-        let is_unrelated = similarity.is_some_and(|similarity| similarity < UNRELATED_WORDING);
+        // A caption that every row has, such as "Select", does not say that this is another item.
+        let is_generic = self.new.having(new.twin_hash).len() >= 3
+            && self.old.having(old.twin_hash).len() == 1
+            && old.kind.is_field();
+        let is_unrelated = !is_generic && similarity.is_some_and(|similarity| similarity < UNRELATED_WORDING);
         let wording = match similarity {
             // A container's text is its children's, and their match is counted as its content.
             Some(similarity) if old.kind == Kind::Container => -1.5 + 6.5 * similarity.powi(2),
             Some(similarity) => -3.0 + 10.0 * similarity.powi(2),
+            None if old.phrases.is_empty() && new.shows_text && !old.shows_text => -1.0,
             None if old.phrases.is_empty() || old.kind == Kind::Container => 0.0,
             None => -1.5,
         };
@@ -102,14 +109,14 @@ impl Pages<'_> {
             _ if has_other_wording && (key.is_numbered || self.rarity(key.hash) < 1.0) => 0.0,
             KeySort::TestId => 7.0,
             KeySort::Id => 6.5,
-            KeySort::FieldName | KeySort::Address | KeySort::Picture => 5.5,
+            KeySort::FieldName | KeySort::Address | KeySort::Picture | KeySort::Choices => 5.5,
             KeySort::Submit | KeySort::Data | KeySort::Class => 4.0,
         };
         weight * self.rarity(key.hash)
     }
 
     /// Words inside identifiers that the other part has too, in its identifiers or its wording.
-    fn shared_marks(&self, old: &Part, new: &Part, has_other_wording: bool) -> f32 {
+    fn shared_marks<'p>(&self, old: &'p Part, new: &'p Part, has_other_wording: bool) -> f32 {
         let weight = |word: &Word| match word.sort {
             Sort::Number => 0.3,
             _ if word.is_telling() => 1.0,
@@ -123,8 +130,14 @@ impl Pages<'_> {
         if shared == 0.0 {
             return 0.0;
         }
-        let all: f32 = old.marks.iter().chain(&new.marks).map(weight).sum();
-        5.5 * (1.0 - (-1.2 * shared).exp()) * (0.5 + 0.5 * f32::min(2.0 * shared / all, 1.0))
+        let overlap = |(one, other): (&Vec<Word>, &Vec<Word>)| {
+            let both: f32 = one.iter().filter(|word| holds(other, word)).map(weight).sum();
+            2.0 * both / one.iter().chain(other).map(weight).sum::<f32>()
+        };
+        let captions = |part: &'p Part| part.phrases.iter().map(|phrase| &phrase.words);
+        let names = old.identifiers.iter().cartesian_product(new.identifiers.iter().chain(captions(new)));
+        let closest = names.chain(captions(old).cartesian_product(&new.identifiers)).map(overlap).fold(0.0, f32::max);
+        5.5 * (1.0 - (-1.2 * shared).exp()) * (0.3 + 0.7 * closest.min(1.0))
     }
 
     fn similarity(&self, old: &Phrase, new: &Phrase) -> f32 {
@@ -133,7 +146,14 @@ impl Pages<'_> {
         }
         let weight = |word: &Word| if word.is_telling() { 0.5 + 0.5 * self.rarity(word.meaning) } else { 0.15 };
         let share = |of: &Phrase, within: &Phrase| {
-            let found: f32 = of.words.iter().filter(|word| holds(&within.words, word)).map(weight).sum();
+            let credit = |word: &Word| {
+                if holds(&within.words, word) {
+                    1.0
+                } else {
+                    0.75 * f32::from(within.words.iter().any(|other| other.is_akin_to(word)))
+                }
+            };
+            let found: f32 = of.words.iter().map(|word| credit(word) * weight(word)).sum();
             if found == 0.0 { 0.0 } else { found / of.words.iter().map(weight).sum::<f32>() }
         };
         let (kept, known) = (share(old, new), share(new, old));
@@ -147,12 +167,22 @@ impl Pages<'_> {
             (was, now) if was == now => 0.7,
             (Kind::TextField, Kind::Select) | (Kind::Select, Kind::TextField) => -1.5,
             (Kind::FileField, Kind::Button) => -1.0,
+            // Markup gains roles as it is made accessible, and a field that cannot be edited only shows text.
+            (Kind::Graphic | Kind::Text | Kind::Container, _)
+                if new.kind.is_control()
+                    && was.role.is_empty()
+                    && !["input", "select", "textarea"].contains(&&*now.tag) =>
+            {
+                0.0
+            }
+            (Kind::TextField, Kind::Text | Kind::Container) if was.attributes.contains_key("readonly") => -0.7,
             (was, now) if was.is_field() && now.is_field() => -6.0,
             (_, Kind::Label | Kind::Graphic) if old.kind.is_field() => -7.0,
             (was, now) if was.is_field() || now.is_field() => -3.0,
             // A link that has become plain text no longer does anything, and an empty box is what a deletion leaves.
             (Kind::Button, _) => -4.5,
             (_, Kind::Graphic) => -6.0,
+            (Kind::Heading, Kind::Button) => -2.5,
             (Kind::Graphic, _) if !self.new.outline.text(new.main).is_empty() => -2.5,
             _ => -0.7,
         };

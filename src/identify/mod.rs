@@ -19,10 +19,10 @@ mod parts;
 mod words;
 
 pub use baselines::{Baselines, CallSite, Recalled, Sighting};
-pub use by_baseline::Comparison;
+pub use by_baseline::{Comparison, Hints};
 pub use by_diff::{ChangedLines, Rename};
 pub use by_words::{by_words, scope_fit};
-pub use chain::{LinkRepair, Wanted, links, repair, spliced, texts_of};
+pub use chain::{LinkRepair, Wanted, links, repair, shown_texts_of, spliced, texts_of};
 pub use naming::{TextUse, locator_for};
 pub use outline::{Node, Outline, Redactor};
 pub use parts::{Need, Parts};
@@ -55,6 +55,12 @@ impl View {
 
     pub fn outline(&self) -> &Outline {
         &self.parts.outline
+    }
+
+    /// What the longest start of the chain finds, short of its last link.
+    pub fn surviving_scopes(&self, locator: &Locator) -> Vec<usize> {
+        let mut starts = links(locator).into_iter().rev().skip(1).map(|link| Locator::new(&locator.steps[..link.end]));
+        starts.find_map(|start| self.find(&start).filter(|nodes| !nodes.is_empty())).unwrap_or_default()
     }
 
     /// The nodes that a locator finds; `None` where it cannot be evaluated on this page.

@@ -15,7 +15,8 @@ use super::words::{Sort, holds};
 /// How many anchors on each side of a part describe its place.
 const WINDOW: usize = 10;
 /// How much a neighbour that only one page has counts against a place, beside one that has moved away.
-const STRANGER: f32 = 0.4;
+const LOST_NEIGHBOUR: f32 = 0.15;
+const NEW_NEIGHBOUR: f32 = 0.4;
 /// How many parts may lie between an anchor and a repeated text that it vouches for.
 const REACH: usize = 3;
 /// A repeated block with more parts than this is a section, not a row.
@@ -111,17 +112,17 @@ impl<'a> Neighbourhoods<'a> {
     /// How alike the two places are, from 0 to 1; `None` where the pages share too little to say.
     pub fn same_place(&self, old: usize, new: usize) -> Option<f32> {
         let (was, now) = (self.old.place(old), self.new.place(new));
-        let square = |near: &Nearness| near.weight.powi(2) * if near.anchor.is_some() { 1.0 } else { STRANGER };
-        let length = |place: &[Nearness]| place.iter().map(square).sum::<f32>().sqrt();
+        let square =
+            |near: &Nearness, stranger: f32| near.weight.powi(2) * if near.anchor.is_some() { 1.0 } else { stranger };
+        let length = |place: &[Nearness], stranger| place.iter().map(|near| square(near, stranger)).sum::<f32>().sqrt();
         let is_anchored = |place: &[Nearness]| place.iter().any(|near| near.anchor.is_some());
         let overlap = |near: &Nearness| {
             let other = now.iter().find(|other| other.anchor.is_some() && other.anchor == near.anchor)?;
             Some(near.weight * other.weight * if near.side == other.side { 1.0 } else { 0.45 })
         };
-        (is_anchored(was) || is_anchored(now))
-            .then_some(())
-            .filter(|()| !was.is_empty() && !now.is_empty())
-            .map(|()| was.iter().filter_map(overlap).sum::<f32>() / (length(was) * length(now)))
+        (is_anchored(was) || is_anchored(now)).then_some(()).filter(|()| !was.is_empty() && !now.is_empty()).map(|()| {
+            was.iter().filter_map(overlap).sum::<f32>() / (length(was, LOST_NEIGHBOUR) * length(now, NEW_NEIGHBOUR))
+        })
     }
 
     /// The share of anchors inside either part that lie inside both; `None` where the old part holds none.

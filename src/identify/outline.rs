@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::locator::Locator;
@@ -34,6 +35,7 @@ const ATTRIBUTES: &[&str] = &[
     "rel",
     "formcontrolname",
     "contenteditable",
+    "readonly",
     "action",
 ];
 const SECRET_NAMES: &[&str] = &["token", "secret", "csrf", "session", "nonce", "password", "auth", "key", "value"];
@@ -159,6 +161,19 @@ impl Outline {
     pub fn text(&self, node: usize) -> String {
         let shown = self.nodes[self.subtree(node)].iter().filter(|below| !below.hidden || self.nodes[node].hidden);
         shown.filter(|below| below.tag != "option").map(|below| &below.text).filter(|text| !text.is_empty()).join(" ")
+    }
+
+    /// Whether nearly all the wording of `other` is on this page too.
+    pub fn shows_the_words_of(&self, other: &Self) -> bool {
+        fn words(outline: &Outline) -> FxHashSet<&str> {
+            let shown = outline.nodes.iter().filter(|node| !node.hidden);
+            shown
+                .flat_map(|node| [&node.name, &node.text])
+                .flat_map(|text| text.split(|letter: char| !letter.is_alphabetic()))
+                .collect()
+        }
+        let (own, others) = (words(self), words(other));
+        20 * others.difference(&own).count() <= others.len()
     }
 
     /// What a user would call the node.

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexicon;
 use super::outline::{Node, Outline, is_generated, is_icon_glyph};
-use super::words::{self, Word, hash_of};
+use super::words::{self, Sort, Word, hash_of};
 
 /// A container with more pieces of content than this is not known by its text.
 const MAX_WORDED_ATOMS: u32 = 6;
@@ -93,6 +93,7 @@ pub enum KeySort {
     Address,
     Submit,
     Picture,
+    Choices,
     Data,
     Class,
 }
@@ -113,7 +114,11 @@ pub struct Key {
 
 impl Key {
     pub fn new(sort: KeySort, text: &str) -> Self {
-        Self { sort, hash: hash_of((sort, text)), is_numbered: text.bytes().any(|byte| byte.is_ascii_digit()) }
+        // `time-slider`, `time__slider` and `timeSlider` are one name.
+        let is_name = matches!(sort, KeySort::TestId | KeySort::Id | KeySort::Class);
+        let letters = text.chars().filter(|letter| !is_name || letter.is_alphanumeric()).flat_map(char::to_lowercase);
+        let hash = letters.fold(hash_of(sort), |hash, letter| hash_of((hash, letter)));
+        Self { sort, hash, is_numbered: text.bytes().any(|byte| byte.is_ascii_digit()) }
     }
 }
 
@@ -146,6 +151,7 @@ pub struct Part {
     pub main: usize,
     pub kind: Kind,
     pub hidden: bool,
+    pub shows_text: bool,
     pub phrases: Vec<Phrase>,
     /// Every word of the phrases, once.
     pub words: Vec<Word>,
@@ -163,6 +169,12 @@ impl Part {
         self.members[0]
     }
 
+    /// Links move between menus. But a field hardly ever leaves its form, and "OK" or "Save" means nothing elsewhere.
+    pub fn is_bound_to_place(&self) -> bool {
+        let is_bare_verb = matches!(&self.words[..], [word] if word.is_akin_to(word));
+        self.kind.is_field() || (self.kind == Kind::Button && is_bare_verb)
+    }
+
     /// The hashes under which [`Parts::having`] finds it.
     pub fn features(&self) -> impl Iterator<Item = u64> {
         let words = self.words.iter().chain(self.marks.iter().filter(|mark| !words::holds(&self.words, mark)));
@@ -177,6 +189,7 @@ pub struct Parts {
     pub(super) parts: Vec<Part>,
     part_of: Vec<usize>,
     index: FxHashMap<u64, Vec<usize>>,
+    namespaces: Vec<u64>,
 }
 
 impl Parts {
@@ -207,12 +220,13 @@ impl Parts {
         }
         let build =
             |(members, ornaments): (Vec<usize>, Vec<usize>)| part(&outline, &kinds, &atoms, members, &ornaments);
-        let parts = groups.into_iter().map(build).collect_vec();
+        let mut parts = groups.into_iter().map(build).collect_vec();
+        let namespaces = mute_namespaces(&mut parts);
         let mut index: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
         for (position, part) in parts.iter().enumerate() {
             part.features().for_each(|feature| index.entry(feature).or_default().push(position));
         }
-        Self { outline, parts, part_of, index }
+        Self { outline, parts, part_of, index, namespaces }
     }
 
     pub(super) fn part_of(&self, node: usize) -> usize {
@@ -227,6 +241,16 @@ impl Parts {
     pub(super) fn below(&self, node: usize) -> Range<usize> {
         let first_from = |position| self.parts.partition_point(|part| part.top() < position);
         first_from(node)..first_from(self.outline.subtree(node).end)
+    }
+
+    /// Mutes the first word of a name where it is the prefix of the page's library, or looks like that of a former one.
+    pub(super) fn drop_namespace(&self, name: &mut [Word]) {
+        if let [first, _, ..] = name
+            && (self.namespaces.contains(&first.stem)
+                || (first.is_abbreviation && self.having(first.meaning).is_empty()))
+        {
+            first.sort = Sort::Presentational;
+        }
     }
 
     /// Whether acting on one node is acting on the other.
@@ -263,6 +287,26 @@ impl Parts {
             Need::Click | Need::Look => true,
         }
     }
+}
+
+/// A word that begins a large share of a page's names is its library's prefix, and says nothing of any one element.
+fn mute_namespaces(parts: &mut [Part]) -> Vec<u64> {
+    let names = parts.iter().flat_map(|part| &part.identifiers).filter(|name| name.len() > 1);
+    let starts = names.map(|name| (name[0].stem, name[1].stem)).collect::<FxHashSet<_>>();
+    let shares = starts.iter().counts_by(|(first, _)| *first);
+    let namespaces = shares
+        .into_iter()
+        .filter(|(_, names)| *names >= 8 && 4 * names >= starts.len())
+        .map(|(first, _)| first)
+        .collect_vec();
+    for name in parts
+        .iter_mut()
+        .flat_map(|part| &mut part.identifiers)
+        .filter(|name| name.len() > 1 && namespaces.contains(&name[0].stem))
+    {
+        name[0].sort = Sort::Presentational;
+    }
+    namespaces
 }
 
 /// How many pieces of content lie in each subtree: texts, controls, and graphics that stand alone.
@@ -307,6 +351,8 @@ fn part(outline: &Outline, kinds: &[Option<Kind>], atoms: &[u32], members: Vec<u
 
     let (mut identifiers, mut keys) = (Vec::new(), Vec::new());
     nodes().for_each(|node| read_identifiers(node, &mut identifiers, &mut keys));
+    let choices = nodes().filter(|node| node.tag == "option").take(12).map(|node| &node.text).join("\n");
+    keys.extend((!choices.is_empty()).then(|| Key { is_numbered: false, ..Key::new(KeySort::Choices, &choices) }));
     let marks = distinct(identifiers.iter().flatten().copied(), |word| word.meaning);
     let look = phrases.first().map_or_else(|| hash_of(outline.nodes[main].attribute("class")), |phrase| phrase.hash);
     let hidden = outline.nodes[main].hidden;
@@ -314,6 +360,7 @@ fn part(outline: &Outline, kinds: &[Option<Kind>], atoms: &[u32], members: Vec<u
         main,
         kind,
         hidden,
+        shows_text: !is_worded || !text.is_empty(),
         words: distinct(phrases.iter().flat_map(|phrase| &phrase.words).copied(), |word| word.meaning),
         twin_hash: hash_of((kind, hidden, look, &outline.nodes[main].tag)),
         keys: distinct(keys, |key| key.hash),
@@ -336,8 +383,8 @@ fn distinct<T>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> u64) -> V
 }
 
 fn read_identifiers(node: &Node, identifiers: &mut Vec<Vec<Word>>, keys: &mut Vec<Key>) {
-    if node.tag == "option" && identifiers.len() < 12 {
-        identifiers.push(words::identifier(&node.text));
+    if node.tag == "option" {
+        return;
     }
     for (name, value) in &node.attributes {
         match name.as_str() {

@@ -33,8 +33,12 @@ pub struct Word {
     /// Equal for inflections of one word.
     pub stem: u64,
     pub sort: Sort,
+    /// Three letters that mean nothing known.
+    pub is_abbreviation: bool,
     /// A bit for each line of [`lexicon::OPPOSITES`] that holds the word.
     opposites: u64,
+    /// A bit for each line of [`lexicon::KINDRED`] that holds the word.
+    kindred: u64,
     /// The meaning of `lock`, for `unlock`.
     undoes: u64,
 }
@@ -43,6 +47,10 @@ impl Word {
     /// Whether the word helps to tell one element from another.
     pub fn is_telling(&self) -> bool {
         !matches!(self.sort, Sort::Filler | Sort::Presentational)
+    }
+
+    pub fn is_akin_to(&self, other: &Word) -> bool {
+        self.kindred & other.kindred != 0
     }
 
     pub fn has_opposite(&self) -> bool {
@@ -60,6 +68,7 @@ struct Dictionary {
     meanings: FxHashMap<u64, u64>,
     sorts: FxHashMap<String, Sort>,
     opposites: FxHashMap<u64, u64>,
+    kindred: FxHashMap<u64, u64>,
 }
 
 static DICTIONARY: LazyLock<Dictionary> = LazyLock::new(Dictionary::new);
@@ -72,16 +81,14 @@ impl Dictionary {
             meanings: FxHashMap::default(),
             sorts: FxHashMap::default(),
             opposites: FxHashMap::default(),
+            kindred: FxHashMap::default(),
         };
         for line in lexicon::SYNONYMS {
             let stems = line.split(' ').map(|word| dictionary.stem(word)).collect_vec();
             dictionary.meanings.extend(stems.iter().map(|stem| (*stem, stems[0])));
         }
-        for (index, line) in lexicon::OPPOSITES.iter().enumerate() {
-            for word in line.split(' ') {
-                *dictionary.opposites.entry(dictionary.meaning(word)).or_default() |= 1 << index;
-            }
-        }
+        dictionary.opposites = dictionary.lines_by_meaning(lexicon::OPPOSITES);
+        dictionary.kindred = dictionary.lines_by_meaning(lexicon::KINDRED);
         let sorts = [
             (lexicon::FILLER, Sort::Filler),
             (lexicon::PRESENTATIONAL, Sort::Presentational),
@@ -92,6 +99,15 @@ impl Dictionary {
             dictionary.sorts.extend(words.split_whitespace().map(|word| (word.to_owned(), sort)));
         }
         dictionary
+    }
+
+    /// For each meaning, a bit for each of the lines that hold it.
+    fn lines_by_meaning(&self, lines: &[&str]) -> FxHashMap<u64, u64> {
+        let mut bits = FxHashMap::default();
+        for (index, line) in lines.iter().enumerate() {
+            line.split(' ').for_each(|word| *bits.entry(self.meaning(word)).or_default() |= 1 << index);
+        }
+        bits
     }
 
     fn stem(&self, word: &str) -> u64 {
@@ -111,6 +127,12 @@ impl Dictionary {
             stem: self.stem(text),
             sort: if is_number { Sort::Number } else { self.sorts.get(text).copied().unwrap_or(Sort::Plain) },
             opposites: self.opposites.get(&meaning).copied().unwrap_or(0),
+            is_abbreviation: text.len() == 3
+                && !is_number
+                && !b"aeiou".contains(&text.as_bytes()[1])
+                && !self.meanings.contains_key(&meaning)
+                && !self.opposites.contains_key(&meaning),
+            kindred: self.kindred.get(&meaning).copied().unwrap_or(0),
             undoes: text.strip_prefix("un").filter(|rest| rest.len() > 2).map_or(0, |rest| self.meaning(rest)),
         }
     }

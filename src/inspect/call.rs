@@ -1,6 +1,6 @@
 //! What a call wants of its locator.
 
-use crate::identify::{Need, TextUse, links, texts_of};
+use crate::identify::{Need, TextUse, links, shown_texts_of, texts_of};
 use crate::locator::Locator;
 use crate::model::{Location, Symptom};
 use crate::trace::Action;
@@ -59,7 +59,9 @@ impl Call {
 
     /// Whether the locator's own text is the thing asserted, as in `expect(getByText('Total: 40')).toBeVisible()`.
     pub fn asserts_its_wording(&self) -> bool {
-        matches!(self.check, Some(Check::Presence | Check::Count)) && !self.wording().is_empty()
+        let is_worded =
+            links(&self.locator).pop().is_some_and(|link| !shown_texts_of(&self.locator.steps[link]).is_empty());
+        matches!(self.check, Some(Check::Presence | Check::Count)) && is_worded
     }
 
     pub fn text_use(&self) -> TextUse {

@@ -3,7 +3,7 @@
 use super::Inspector;
 use super::call::{Call, Check};
 use super::scene::{Memory, Scene};
-use crate::identify::{self, Candidate, Comparison, LinkRepair, Need, Node, Outline, TextUse, View, Wanted};
+use crate::identify::{self, Candidate, Comparison, Hints, LinkRepair, Need, Node, Outline, TextUse, View, Wanted};
 use crate::locator::Locator;
 use crate::model::{
     Alternative, ElementFinding, ElementVerdict, EvidenceSource, LocatorState, Picture, Symptom, TestResult,
@@ -150,7 +150,7 @@ fn unexpected_page(scene: &Scene, view: &View, recollection: Option<&(&Memory, C
         return Some("The page asks for a password, and the test was not on its way to sign in.".to_owned());
     }
     surviving
-        .filter(|share| *share < ANOTHER_PAGE)
+        .filter(|share| *share < ANOTHER_PAGE && !scene.may_be_stale)
         .map(|_| "The page shows almost nothing of what it showed when the test passed.".to_owned())
 }
 
@@ -183,8 +183,14 @@ fn rank<'a>(
     }
     let rename = inspector.knowledge.changes.rename(view, &call.locator, call.need);
     if let Some((memory, comparison)) = &recollection {
-        let mut candidates =
-            comparison.rank(memory.target(), call.need, rename.as_ref().map(|rename| rename.candidate.node));
+        let mut candidates = comparison.rank(
+            memory.target(),
+            call.need,
+            &Hints {
+                renamed: rename.as_ref().map(|rename| rename.candidate.node),
+                scopes: view.surviving_scopes(&call.locator),
+            },
+        );
         let agreed = rename
             .zip(candidates.first_mut())
             .filter(|(rename, best)| view.parts.are_one_part(rename.candidate.node, best.node));
@@ -217,7 +223,10 @@ fn judge(min_score: u8, scene: &Scene, view: &View, ranking: &Ranking, finding: 
     let Some(best) = ranking.candidates.first().filter(|best| best.score >= FOUND.min(min_score)) else {
         let is_contested = ranking.recollection.is_some()
             && ranking.candidates.iter().take(2).map(|candidate| u32::from(candidate.score)).sum::<u32>() >= 85;
-        if ranking.is_conclusive && finding.score < GONE && !is_contested && still_found.len() < 2 {
+        let is_loaded =
+            |(_, comparison): &(&Memory, Comparison)| comparison.surviving_text().is_some_and(|share| share > 0.8);
+        let is_current = !scene.may_be_stale || ranking.recollection.as_ref().is_some_and(is_loaded);
+        if ranking.is_conclusive && is_current && finding.score < GONE && !is_contested && still_found.len() < 2 {
             finding.verdict = if still_found.is_empty() { ElementVerdict::Gone } else { ElementVerdict::Present };
             finding.score = if ranking.recollection.is_some() { 95 } else { 75 } - finding.score / 2;
             finding.facts.push("Nothing on the page can stand for it.".to_owned());

@@ -21,6 +21,8 @@ pub struct Scene {
     pub memory: Option<Memory>,
     /// The locator found its element only after the call gave up.
     pub(super) came_late: bool,
+    /// The view is from when the call began, and the page may not have been ready.
+    pub(super) may_be_stale: bool,
     pub(super) document_status: Option<u16>,
     /// Whether the test's last step was meant to lead to a sign-in page.
     pub(super) went_to_sign_in: bool,
@@ -97,11 +99,17 @@ impl Scene {
         trace: Option<&Trace>,
     ) -> Option<Self> {
         test.suite.playwright.as_ref()?;
-        let traced = trace.and_then(|trace| Self::from_trace(inspector, test, symptom, trace));
-        let mut scene = match traced {
-            Some(scene) => scene,
-            None => Self::from_report(inspector.masker, test.attempts.get(attempt)?, symptom)?,
-        };
+        let reported = || Self::from_report(inspector.masker, test.attempts.get(attempt)?, symptom);
+        let mut scene = trace.and_then(|trace| Self::from_trace(inspector, test, symptom, trace)).or_else(reported)?;
+        // The ARIA tree is taken at the very end, so it shows whether the page went on changing.
+        if scene.may_be_stale
+            && let Some(Self { view: Some(late), came_late, .. }) = reported()
+        {
+            scene.may_be_stale = false;
+            if scene.view.as_ref().is_none_or(|early| !early.outline().shows_the_words_of(late.outline())) {
+                (scene.view, scene.came_late) = (Some(late), came_late);
+            }
+        }
         scene.memory = scene.recall(inspector, test);
         Some(scene)
     }
@@ -113,11 +121,8 @@ impl Scene {
         let stack = own_frames(action, test, inspector.workspace);
         let call = Call::from_trace(action, stack)?;
         // A call that the test's time-out cut off has no snapshot of its end.
-        let page = if trace.has_snapshot(action, Moment::After) {
-            trace.page(action, Moment::After)
-        } else {
-            trace.final_page(action)
-        }?;
+        let may_be_stale = !trace.has_snapshot(action, Moment::After);
+        let page = if !may_be_stale { trace.page(action, Moment::After) } else { trace.final_page(action) }?;
 
         let shows_it = |page: &Page| {
             page.query(&call.locator).is_ok_and(|found| matches!(found[..], [one] if page.is_visible(one)))
@@ -131,6 +136,7 @@ impl Scene {
             view: Some(View::new(page, &redactor_at(inspector.masker, trace, action))),
             memory: None,
             came_late,
+            may_be_stale,
             document_status: trace.document_status(action),
             went_to_sign_in: last_step.is_some_and(|step| step.url.as_deref().is_none_or(is_about_signing_in)),
             until_break_ms: trace.actions().first().map(|first| (action.start_ms - first.start_ms) as u32),
@@ -152,6 +158,7 @@ impl Scene {
             view,
             memory: None,
             came_late,
+            may_be_stale: false,
             document_status: None,
             went_to_sign_in: true,
             until_break_ms: None,

@@ -76,10 +76,9 @@ impl Evidence {
         // With no history, the likeliest cause is uncommitted work, or else the last commit.
         let guesses = known_green.map_or_else(|| checkout.recent_commits(2), |commit| vec![commit]);
         let may_fetch = context.ci.is_ci() && context.store.is_enabled();
-        for commit in guesses
-            .into_iter()
-            .filter(|commit| checkout.has_commit(commit) || (may_fetch && checkout.fetch_commit(commit)))
-        {
+        for commit in guesses.into_iter().filter(|commit| {
+            checkout.has_commit(commit) || (may_fetch && checkout.fetch_commit_with(&context.ci, commit))
+        }) {
             let diff = checkout
                 .diff_since(&commit)
                 .unwrap_or_default()

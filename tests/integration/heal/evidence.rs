@@ -131,3 +131,18 @@ fn the_scaffolded_configuration_with_no_arguments() {
     );
     assert!(site.path("playwright-report/index.html").exists(), "the user's own report is left alone");
 }
+
+#[test]
+fn a_page_that_loads_after_a_call_that_the_test_time_out_cuts_off() {
+    let site = Site::deployed();
+    let late = |caption: &str| {
+        format!(
+            "<p>Loading</p><script>setTimeout(() => document.body.innerHTML = '<h1>Cart</h1><button data-testid={caption}>Order</button>', 1500)</script>"
+        )
+    };
+    let steps = "await page.goto('/cart');\n  await page.getByTestId('cta').click({ timeout: 0 });";
+    site.page("cart", &late("cta")).spec("cart", "", &[("orders", steps)]).learn();
+    site.page("cart", &late("finish")).break_down(&["--timeout=12000"]);
+    site.fix(&["--state", "../state", "--no-verify"]);
+    assert_eq!(site.added_lines(), ["await page.getByRole('button', { name: 'Order' }).click({ timeout: 0 });"]);
+}

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use testmend::heal::Shift;
-use testmend::identify::{Baselines, CallSite, Comparison, Need, Node, Outline, Parts, Sighting};
+use testmend::identify::{Baselines, CallSite, Comparison, Hints, Need, Node, Outline, Parts, Sighting};
 use testmend::locator::Locator;
 use testmend::model::{Edit, Files, apply_edits};
 
@@ -55,7 +55,7 @@ proptest! {
         let (new, new_buttons) = list(&after, "new", wrappers, is_deleted.then_some(meant));
         let find = |buttons: &[((usize, usize), usize)]| buttons.iter().find(|(which, _)| *which == meant).map(|(_, node)| *node);
         let (old, new) = (Parts::new(old), Parts::new(new));
-        let ranked = Comparison::new(&old, &new).rank(find(&old_buttons).unwrap(), Need::Click, None);
+        let ranked = Comparison::new(&old, &new).rank(find(&old_buttons).unwrap(), Need::Click, &Hints::default());
         let healed = ranked.first().filter(|best| best.score >= 80).map(|best| best.node);
         prop_assert_eq!(healed, find(&new_buttons), "{:?}", ranked);
     }
