@@ -30,6 +30,8 @@ pub(super) struct Project {
     pub paths: Option<GlobSet>,
     pub reported_tests: FxHashSet<String>,
     pub suite: OnceLock<Suite>,
+    /// Whether a file is test code, by the file and its importer.
+    pub supports: Cache<(String, String), bool>,
     resolver: Resolver,
     resolved: Cache<(String, String), Option<String>>,
     texts: Cache<String, Result<Arc<str>, String>>,
@@ -78,6 +80,7 @@ impl Sources {
             paths,
             reported_tests,
             suite: OnceLock::new(),
+            supports: Cache::default(),
             resolver: resolver(),
             resolved: Cache::default(),
             texts: Cache::default(),

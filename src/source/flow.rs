@@ -239,6 +239,10 @@ impl<'a> Flow<'a> {
                     let extends = |one, base: &Node| evaluator.lineage(one).iter().any(|it| it.node == *base);
                     extends(other, class) || extends(&Env::default().scoped(class), &other.node)
                 }
+                (Shape::Collection(literal), Some(class)) => {
+                    literal.node == *class || literal.node.child_of_kind(Kind::Spread).is_some()
+                }
+                (Shape::Module(_) | Shape::Chain(_) | Shape::Undefined, Some(_)) => false,
                 _ => true,
             };
             let objects = |access: &Node| evaluator.evaluate_all(access.child(0), &Env::default());

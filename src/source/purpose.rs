@@ -58,8 +58,9 @@ impl Flow<'_> {
         if callee.is_global("RegExp") || callee.is_global("String") {
             return Ok(vec![held.at(&call)]);
         }
-        // Naming a step or logging after a value does not change what the test checks.
-        if call.method() == "step" || head.is_global("console") {
+        // A step's title, an assertion's message and a log line are no part of what the test checks.
+        let is_message = callee.word() == "expect" && position == 1;
+        if is_message || call.method() == "step" || head.is_global("console") {
             return Ok(Vec::new());
         }
         let functions = self.functions_called(&call);

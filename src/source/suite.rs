@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Sources;
 use super::files::Cache;
-use super::parse::{is_json, is_script};
+use super::parse::is_script;
 use super::playwright::{declares, starts_locator};
 use super::tree::{Kind, Module};
 
@@ -41,8 +41,10 @@ impl Sources {
             return paths.is_match(file)
                 || from_root.strip_prefix(&workspace.directory).is_ok_and(|it| paths.is_match(it));
         }
-        self.is_test(file)
-            || (self.suite().files.contains(file) && (in_test_folder(file) || !self.is_used_by_application(file)))
+        // A barrel is followed, but it may as well be a library's entry point.
+        let is_ours =
+            || !self.module(file).is_ok_and(|module| is_barrel(&module)) && !self.is_used_by_application(file);
+        self.is_test(file) || (self.suite().files.contains(file) && (in_test_folder(file) || is_ours()))
     }
 
     /// Reports are untrusted, so a file that one names must also look like a test.
@@ -89,17 +91,27 @@ impl Sources {
     /// Whether a module that test code imports is itself test code, by its place, its name or what it does.
     pub(super) fn is_support(&self, module: &Arc<Module>, importer: &str) -> bool {
         let file = module.file.as_str();
-        let lowercase = file.to_lowercase();
-        let folder = importer.rsplit_once('/').map_or("", |(folder, _)| folder);
-        let is_beside_importer = file.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
-            && !folder.split('/').any(|name| matches!(name, "src" | "app" | "lib"))
-            && !self.project.workspace.root.join(folder).join("package.json").exists()
-            && self.module(importer).is_ok_and(|importer| drives_browser(&importer));
-        let is_barrel = module.root().children().all(|node| matches!(node.kind(), Kind::ExportFrom | Kind::ExportAll));
-        let is_named_so = ["selector", "locator", "fixture"].iter().any(|word| lowercase.contains(word))
-            && (is_json(file) || self.module(importer).is_ok_and(|importer| drives_browser(&importer)));
         let is_listed = self.project.paths.as_ref().is_some_and(|paths| paths.is_match(file));
-        is_listed || in_test_folder(file) || drives_browser(module) || is_beside_importer || is_barrel || is_named_so
+        let is_imported_for_browser = || self.module(importer).is_ok_and(|importer| drives_browser(&importer));
+        is_listed
+            || self.project.supports.get((file.to_owned(), importer.to_owned()), || {
+                in_test_folder(file)
+                    || drives_browser(module)
+                    || is_barrel(module)
+                    || (self.is_placed_as_helper(file, importer) && is_imported_for_browser())
+            })
+    }
+
+    fn is_placed_as_helper(&self, file: &str, importer: &str) -> bool {
+        let folder = importer.rsplit_once('/').map_or("", |(folder, _)| folder);
+        let is_beside = file.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+            && !folder.split('/').any(|name| matches!(name, "src" | "app" | "lib"))
+            && !self.project.workspace.root.join(folder).join("package.json").exists();
+        // `button.spec.ts` tests `button.ts`, and a helper has no markup.
+        let is_subject =
+            file.ends_with('x') || file.rsplit_once('.').map(|(stem, _)| stem) == importer.rsplitn(3, '.').nth(2);
+        let is_named_so = ["selector", "locator", "fixture"].iter().any(|word| file.to_lowercase().contains(word));
+        is_named_so || (is_beside && !is_subject)
     }
 
     fn is_used_by_application(&self, file: &str) -> bool {
@@ -119,6 +131,11 @@ impl Sources {
             })
         })
     }
+}
+
+/// Whether a module only passes on what others export.
+fn is_barrel(module: &Arc<Module>) -> bool {
+    module.root().children().all(|node| matches!(node.kind(), Kind::ExportFrom | Kind::ExportAll))
 }
 
 fn drives_browser(module: &Arc<Module>) -> bool {

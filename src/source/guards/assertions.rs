@@ -237,11 +237,29 @@ fn is_as_strict((old, before): Side, (new, after): Side) -> bool {
         });
     // Any wrong locator is absent.
     let keeps_absent = !is_absence || before.subject.as_ref().map(compact) == after.subject.as_ref().map(compact);
+    // These hold for a container too, so a vaguer locator is a weaker assertion.
+    let is_about_presence = is_partial || ["toBeVisible", "toBeAttached", "toBeInViewport"].contains(&matchers.1);
+    let subjects = before.subject.as_ref().zip(after.subject.as_ref()).filter(|_| is_about_presence);
+    let is_widened = subjects.is_some_and(|(was, is)| is_vaguer(was, is));
     is_heard
+        && !is_widened
         && (matchers.0 == matchers.1 || STRICTER.contains(&matchers))
         && same_subject
         && values_hold
         && keeps_absent
+}
+
+/// Whether a locator only loses words, or comes to mean the whole page.
+fn is_vaguer(was: &Node, is: &Node) -> bool {
+    let texts = |locator: &Node| {
+        locator.subtree().filter(|it| it.is(Kind::String)).map(|it| it.word().to_lowercase()).collect_vec()
+    };
+    let (old, new) = (texts(was), texts(is));
+    let is_cut =
+        new.concat().len() < old.concat().len() && new.iter().all(|text| old.iter().any(|it| it.contains(text)));
+    let is_everything =
+        old != new && new.last().is_some_and(|last| matches!(last.as_str(), "body" | "html" | "*" | ":root"));
+    is_everything || (is_cut && was.head().source() == is.head().source())
 }
 
 /// Whether two subjects read the same thing, perhaps of another element or through a renamed function.

@@ -24,6 +24,7 @@ test('pays', async ({ page, request }) => {
   await expect(page.getByRole('status')).toContainText('Order placed');
   await expect(page).toHaveURL(/\\/orders\\/new$/);
   await expect(page.getByRole('alert')).toBeHidden();
+  await expect(page.getByText('Total: 40')).toBeVisible();
   const rows = await page.getByRole('row').count();
   expect(rows).toBeGreaterThan(2);
   expect(await page.locator('#id').textContent()).toBe('A1');
@@ -83,6 +84,7 @@ fn changed_expectations_are_called_out() {
         ("'Order placed'", "'Order received'", "toContainText('Order received')"),
         ("'Thank you'", "'Thanks'", "At e2e/cart.ts:3, `'Thank you'` becomes `'Thanks'`."),
         ("'$40'", "'$45'", "`cart.expectTotal('$40')` becomes `cart.expectTotal('$45')`"),
+        ("'Total: 40'", "'Sum: 40'", "Sum: 40"),
         ("/orders", "/purchases", "purchases"),
         ("toContainText", "toHaveText", "toHaveText('Order placed')"),
         ("getByRole('heading')", "getByRole('banner')", "banner"),
@@ -160,6 +162,8 @@ fn weaker_assertions() {
             ("'$40'", "await page.getByTestId('total').innerText()"),
             ("new$/", "new|.*/"),
             ("new$/", "new/"),
+            ("'Total: 40'", "'Total'"),
+            ("getByRole('status')", "locator('body')"),
             ("toBeGreaterThan(2)", "toBeGreaterThan(0)"),
             ("getByRole('alert')", "getByRole('marquee')"),
             ("getByRole('heading')", "getByRole('heading').or(page.getByText(THANKS))"),

@@ -5,10 +5,11 @@ use testmend::source::Sources;
 use super::Code;
 
 fn repository() -> Code {
-    let spec = "import { test } from '@playwright/test'; import './words'; import '../pom/index'; import '../src/ids';
+    let spec = "import { test } from '@playwright/test'; import './words'; import './buy'; import '../pom/index'; import '../src/ids';
                 import '../shared/selectors'; import '../src/store/selectors'; import '../playwright.config';";
     Code::new(&[
         ("flows/buy.spec.ts", spec),
+        ("flows/buy.ts", "export const buy = () => 1;"),
         ("flows/words.ts", "export const BUY = 'Buy';"),
         ("flows/login.setup.ts", "setup('logs in', async () => {});"),
         ("flows/unrelated.ts", "export const a = 1;"),
@@ -39,7 +40,7 @@ fn editable(code: &Code, paths: &[&str]) -> Vec<String> {
 
 #[test]
 fn by_default_only_test_code() {
-    let expected = "api/test_cart.py flows/buy.spec.ts flows/login.setup.ts flows/words.ts pom/cart.ts pom/index.ts \
+    let expected = "api/test_cart.py flows/buy.spec.ts flows/login.setup.ts flows/words.ts pom/cart.ts \
                     shared/selectors.ts src/price.test.ts";
     assert_eq!(editable(&repository(), &[]).join(" "), expected);
 }

@@ -5,6 +5,7 @@ mod locator_edit;
 mod playwright;
 mod properties;
 mod rewriting;
+mod scale;
 mod tracing;
 mod users;
 

@@ -152,6 +152,7 @@ fn a_whole_argument_changes_at_the_caller() {
     };
     let (old, new) = ("getByRole('link', { name: 'Settings' })", "getByRole('link', { name: 'Preferences' })");
     menu("").heals(old, new, "Settings", "Preferences");
+    menu("await expect(this.title, `after ${name}`).toBeVisible();").heals(old, new, "Settings", "Preferences");
     menu("await expect(this.page).toHaveTitle(name);").refuses(old, new, "also used for something other");
 }
 
