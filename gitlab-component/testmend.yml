@@ -374,7 +374,10 @@ $[[ inputs.job-name ]]-install:
       exit "${TESTS_EXIT_CODE:-0}"
   artifacts:
     when: always
-    paths: [testmend-shards/]
+    paths:
+      - testmend-shards/
+      # For `testmend fix --run ID` on your own machine.
+      - $[[ inputs.working-directory ]]/blob-report/
 
 $[[ inputs.job-name ]]:
   extends: .$[[ inputs.job-name ]]-settings

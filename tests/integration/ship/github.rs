@@ -93,10 +93,13 @@ fn the_matrix_goes_from_red_shards_to_a_heal_request_and_a_forks_run_gets_its_co
     kiosk::assert_requested(&forge, "", &ran);
     assert!(ran.contains(&format!("outputs 1 1 1 {} {}", forge.requests()[0].branch, forge.address())), "{ran}");
 
+    assert!(project.path("../artifacts/blob-report-1-attempt-1").exists(), "{ran}");
+
     let number = forge.open_by_hand("patch-1");
     forge.data().requests[number - 1].is_from_fork = true;
+    forge.data().requests[number - 1].head_commit = Some(commit.clone());
     let run = json!({ "id": 4711, "event": "pull_request", "head_sha": commit, "head_branch": "patch-1",
-        "head_repository": { "full_name": "stranger/web" }, "pull_requests": [{ "number": number }] });
+        "head_repository": { "full_name": "stranger/web" }, "pull_requests": [] });
     let workflow = example(PAGE, ".github/workflows/comment.yml");
     let ran =
         log(&act(&project, &forge, &workflow, "workflow_run", json!({ "workflow_run": run })).finish().expect_code(0));
