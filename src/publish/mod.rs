@@ -22,5 +22,6 @@ mod run;
 mod screen;
 mod session;
 
+pub use rebase::carry;
 pub use run::publish;
 pub use session::{Remote, Session};

@@ -7,6 +7,8 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 use crate::git::{CommitId, Mirror};
 use crate::model::{Edit, Files, Fix, apply_edits};
 
+const NEIGHBOURS: usize = 2;
+
 /// The files that fixes edit, as one commit has them.
 pub struct Head<'a> {
     originals: &'a Files,
@@ -54,30 +56,38 @@ impl<'a> Lines<'a> {
         (line, (offset - self.starts[line]).min(self.texts[line].len()))
     }
 
-    fn has_once(&self, lines: &[&str]) -> bool {
-        self.texts.windows(lines.len()).filter(|window| *window == lines).exactly_one().is_ok()
+    /// Where these lines are, if they are there just once.
+    fn only_place_of(&self, lines: &[&str]) -> Option<usize> {
+        self.texts.windows(lines.len()).positions(|window| window == lines).exactly_one().ok()
+    }
+
+    /// Where the lines `first..=last` are in `new`.
+    fn follow(&self, first: usize, last: usize, new: &Lines) -> Option<usize> {
+        let lines = &self.texts[first..=last];
+        if let Some(place) = self.only_place_of(lines).and(new.only_place_of(lines)) {
+            return Some(place);
+        }
+        // They have a twin in another test, which a diff would happily pair them with, so they must keep their
+        // neighbours too.
+        let (from, to) = (first.saturating_sub(NEIGHBOURS), (last + NEIGHBOURS).min(self.texts.len() - 1));
+        capture_diff_slices(Algorithm::Patience, &self.texts, &new.texts).into_iter().find_map(|op| match op {
+            DiffOp::Equal { old_index, new_index, len } if old_index <= from && to < old_index + len => {
+                Some(new_index + first - old_index)
+            }
+            _ => None,
+        })
     }
 }
 
-fn carry(edit: &Edit, tested: &str, head: &str) -> Option<Edit> {
+/// The same edit against `head`, where its lines are there as they were in `tested`.
+pub fn carry(edit: &Edit, tested: &str, head: &str) -> Option<Edit> {
     tested.get(edit.span.clone()).filter(|found| *found == edit.expected)?;
     if tested == head {
         return Some(edit.clone());
     }
     let (old, new) = (Lines::of(tested), Lines::of(head));
     let ((first, start_column), (last, end_column)) = (old.position(edit.span.start), old.position(edit.span.end));
-    let edited = &old.texts[first..=last];
-    // The line may have a twin in another test, which a diff would happily pair it with. So it must be the only
-    // one of its kind, or keep its neighbours.
-    let margin = if old.has_once(edited) && new.has_once(edited) { 0 } else { 2 };
-    let (from, to) = (first.saturating_sub(margin), (last + margin).min(old.texts.len() - 1));
-    let new_first =
-        capture_diff_slices(Algorithm::Patience, &old.texts, &new.texts).into_iter().find_map(|op| match op {
-            DiffOp::Equal { old_index, new_index, len } if old_index <= from && to < old_index + len => {
-                Some(new_index + first - old_index)
-            }
-            _ => None,
-        })?;
+    let new_first = old.follow(first, last, &new)?;
     let span = new.starts[new_first] + start_column..new.starts[new_first + last - first] + end_column;
     let line_end = head[span.start..].find('\n').map(|at| span.start + at).or_else(|| head.rfind('\n'));
     let ending = if line_end.is_some_and(|at| head[..at].ends_with('\r')) { "\r\n" } else { "\n" };

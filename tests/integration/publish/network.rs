@@ -8,7 +8,7 @@ use testmend::model::Workspace;
 
 use super::scene::*;
 use crate::support::binary::{Finish, fixture, isolated};
-use crate::support::git_server::READ_TOKEN;
+use crate::support::git_server::{READ_TOKEN, WRITE_TOKEN};
 
 /// TLS in front of the scene's server, and a proxy that leads only there.
 struct Gateway {
@@ -115,15 +115,11 @@ fn a_checkout_fetches_diffs_and_exports_a_commit_that_its_clone_lacks() {
 }
 
 #[test]
-fn a_persons_rule_that_rewrites_addresses_to_ssh_does_not_apply() {
+fn a_persons_credential_helper_is_asked_and_their_rewrite_to_ssh_is_ignored() {
     let scene = Scene::github();
-    scene.project.write(
-        "../home/.gitconfig",
-        format!("[url \"ssh://127.0.0.1:{}\"]\ninsteadOf = {}\n", scene.forge.port, scene.forge.address()),
-    );
-    scene
-        .run("branch", &[BUY])
-        .set("HOME", scene.project.path("../home").display().to_string())
-        .go()
-        .says("Pushed 1 fix");
+    let rewrite = format!("[url \"ssh://127.0.0.1:{}\"]\ninsteadOf = {}", scene.forge.port, scene.forge.address());
+    let helper = format!("[credential]\nhelper = \"!f() {{ echo username=me; echo password={WRITE_TOKEN}; }}; f\"");
+    scene.project.write("../home/.gitconfig", format!("{rewrite}\n{helper}\n"));
+    let run = scene.run("branch", &[BUY]).set("TESTMEND_TOKEN", "");
+    run.set("HOME", scene.project.path("../home").display().to_string()).go().says("Pushed 1 fix");
 }

@@ -2,6 +2,9 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use testmend::model::{Edit, apply_edits};
+use testmend::publish::carry;
+
 use super::scene::*;
 use crate::support::binary::{Finish, isolated};
 
@@ -76,4 +79,28 @@ fn a_persons_push_in_the_last_moment_is_kept() {
     });
     scene.run("commit", &[BUY]).go().says("Committed 1 fix");
     assert_eq!(scene.forge.git(&["rev-parse", "main^"]), theirs);
+}
+
+#[test]
+fn a_carried_edit_changes_its_own_line_and_nothing_else() {
+    let random = &mut fastrand::Rng::with_seed(6);
+    for _ in 0..2000 {
+        let mut lines: Vec<String> =
+            (0..random.usize(..12)).map(|_| ["", "});", "  é();"][random.usize(..3)].into()).collect();
+        lines.insert(random.usize(..=lines.len()), "  find('old');".into());
+        let tested = lines.join(["\n", "\r\n"][random.usize(..2)]);
+        for _ in 0..random.usize(..4) {
+            lines.insert(random.usize(..=lines.len()), "// ü".into());
+            lines.remove(random.usize(..lines.len()));
+        }
+        let ending = ["\n", "\r\n"][random.usize(..2)];
+        let head = lines.join(ending) + ending;
+        let start = tested.find("'old'").unwrap();
+        let edit =
+            Edit { file: SPEC.into(), span: start..start + 5, expected: "'old'".into(), replacement: "\n'new'".into() };
+        let edited = carry(&edit, &tested, &head)
+            .map(|edit| apply_edits(&[(SPEC.into(), head.clone())].into(), [&edit]).unwrap());
+        let expected = head.contains("'old'").then(|| head.replace("'old'", &format!("{ending}'new'")));
+        assert_eq!(edited.map(|mut files| files.remove(SPEC).unwrap()), expected, "{tested:?} to {head:?}");
+    }
 }
