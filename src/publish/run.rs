@@ -91,7 +91,8 @@ impl Report {
                 self.publication.reached_limits.push(format!("{which} held: {reason}."));
                 self.limited.extend(holds.iter().map(|hold| (hold.fix.id(), reason.clone())));
             } else {
-                self.publication.withheld.push(format!("{which} not published: {reason}."));
+                let link = if holds.len() == 1 { ":" } else { ", each because" };
+                self.publication.withheld.push(format!("{which} not published{link} {reason}."));
             }
         }
     }
