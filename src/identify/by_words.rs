@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::chain::links;
 use super::clues::{Clues, css_compounds};
-use super::parts::{KeySort, Kind, Need, Part, Phrase};
+use super::parts::{Key, KeySort, Kind, Need, Part, Phrase};
 use super::words::{self, Sort, Word, holds};
 use super::{Candidate, View};
 use crate::locator::{Locator, Step};
@@ -51,7 +51,7 @@ pub fn by_words(view: &View, locator: &Locator, need: Need) -> (Vec<Candidate>, 
         let still_found = intact.iter().find(|&&node| view.parts.are_one_part(node, part.main));
         let (score, fact) = match still_found {
             _ if part.hidden || !view.parts.fits(part.main, need) => return None,
-            Some(_) if is_vague => (65, "only its tag and one word around it are the locator's"),
+            Some(node) if is_vague(*node) => (65, "only its tag and one word around it are the locator's"),
             Some(_) => (86, "it is still found by the end of the locator, and the words of the rest are around it"),
             None => rate(view, &clues, part, need)?,
         };

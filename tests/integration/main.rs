@@ -10,6 +10,7 @@ mod diagnose;
 mod handoff;
 mod heal;
 mod ingest;
+mod layers;
 mod locator;
 mod page;
 mod publish;
