@@ -57,7 +57,8 @@ impl Sources {
             true => in_test_folder(file) || declares_tests(),
             false => in_test_folder(file) || has_test_word(name_of(file)),
         };
-        has_test_name(file) || (self.project.reported_tests.contains(file) && looks_like_one())
+        let is_setup = name_of(file).contains(".setup.") && is_script(file) && declares_tests();
+        has_test_name(file) || is_setup || (self.project.reported_tests.contains(file) && looks_like_one())
     }
 
     pub(super) fn suite(&self) -> &Suite {

@@ -33,7 +33,7 @@ fn repository() -> Code {
 
 fn editable(code: &Code, paths: &[&str]) -> Vec<String> {
     let paths: Vec<String> = paths.iter().map(|path| path.to_string()).collect();
-    let reported = ["flows/login.setup.ts", "api/test_cart.py", "api/latest.py", "src/app.ts"].map(String::from);
+    let reported = ["api/test_cart.py", "api/latest.py", "src/app.ts"].map(String::from);
     let sources = Sources::new(&code.workspace, &paths, reported).unwrap();
     code.files.keys().filter(|file| sources.may_edit(file)).cloned().collect()
 }
