@@ -43,10 +43,16 @@ pub fn by_words(view: &View, locator: &Locator, need: Need) -> (Vec<Candidate>, 
     // Where only a scope broke, the last piece still finds its element.
     let intact = view.find(&Locator::new(last.steps.clone())).filter(|_| !lost.is_empty()).unwrap_or_default();
 
-    let is_respelt =
-        |scope: &Clues| !scope.keys.is_empty() && scope.keys.iter().all(|key| !view.parts.having(key.hash).is_empty());
     let scope_words: usize = lost.iter().map(|scope| scope.telling_words().len()).sum();
-    let is_vague = clues.telling_words().is_empty() && scope_words < 2 && !lost.iter().all(is_respelt);
+    let is_vague = |node: usize| {
+        let has_key = |key: &Key| {
+            view.outline().lineage(node).any(|above| view.parts.having(key.hash).contains(&view.parts.part_of(above)))
+        };
+        let is_respelt = |scope: &Clues| {
+            !scope.keys.is_empty() && scope.keys.iter().all(|key| key.sort != KeySort::Picture && has_key(key))
+        };
+        clues.telling_words().is_empty() && scope_words < 2 && !lost.iter().all(is_respelt)
+    };
     let rate = |part: &Part| {
         let still_found = intact.iter().find(|&&node| view.parts.are_one_part(node, part.main));
         let (score, fact) = match still_found {
