@@ -130,8 +130,9 @@ fn replay(context: &Context, verifier: &Verifier, evidence: &mut Evidence, run: 
         return Ok(());
     };
     let tests = unknown.iter().map(|(.., test)| *test).collect_vec();
-    evidence.knowledge.replayed =
-        verify::replay(verifier, &context.masker, &Checkout::open(&context.workspace)?, commit, &tests)?;
+    let checkout = Checkout::open(&context.workspace)?;
+    checkout.fetch_commit_with(&context.ci, commit);
+    evidence.knowledge.replayed = verify::replay(verifier, &context.masker, &checkout, commit, &tests)?;
     evidence.inspections = evidence.inspector(context).inspect_all(run);
     Ok(())
 }
@@ -149,7 +150,7 @@ fn trace(context: &Context, verifier: &Verifier, evidence: &mut Evidence, run: &
     let tests = blind.iter().map(|position| &run.tests[evidence.inspections[*position].observation.test]);
     verifier.progress.step(&format!("Running {} again with tracing on", count(blind.len(), "test")));
     let rerun = verifier.run(&Files::new(), &Files::new(), &selection_of(tests, |_, line| Some(line)))?;
-    if let Some(outage) = diagnose::outage(&rerun.run, &diagnose::diagnose(&rerun.run, &[], None)) {
+    if let Some(outage) = verify::outage_of(&rerun.run) {
         anyhow::bail!(outage);
     }
     for position in blind {

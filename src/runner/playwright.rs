@@ -15,6 +15,9 @@ use crate::model::PlaywrightSetup;
 const REPORT_VARIABLES: &[&str] =
     &["PW_TEST_REPORTER", "PLAYWRIGHT_JSON_OUTPUT_DIR", "PLAYWRIGHT_LAST_RUN_OUTPUT_FILE"];
 
+/// How a file makes its tests run one after another.
+const SERIAL: &[&str] = &["describe.serial", "'serial'", "\"serial\""];
+
 /// Which tests to run.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
@@ -105,9 +108,13 @@ impl<'a> Playwright<'a> {
             let path = self.root.join(file);
             path.strip_prefix(&self.directory).map_or(file.to_owned(), |path| path.to_string_lossy().replace('\\', "/"))
         };
-        let whole_files: BTreeSet<_> =
-            selection.places.iter().filter(|(_, line)| line.is_none()).map(|(file, _)| file).collect();
-        let places = selection.places.iter().filter(|(file, line)| line.is_none() || !whole_files.contains(file));
+        // A test in a serial group relies on those before it.
+        let is_serial = |file: &str| {
+            std::fs::read_to_string(self.root.join(file))
+                .is_ok_and(|text| SERIAL.iter().any(|mark| text.contains(mark)))
+        };
+        let is_whole = |file: &String| selection.places.contains(&(file.clone(), None)) || is_serial(file);
+        let places = selection.places.iter().map(|(file, line)| (file, line.filter(|_| !is_whole(file)))).dedup();
         // Playwright reads each as a pattern. A dot that matches itself is left for the reader's sake.
         let pattern = |file: &str| {
             regex::escape(&from_here(file)).replace("\\.", ".").replace("\\-", "-").trim_start_matches('-').to_owned()

@@ -24,9 +24,10 @@ struct Use {
 }
 
 impl Session<'_> {
-    /// The environmental cause that most of a re-run failed on, such as a missing browser.
+    /// The environmental cause that most patients failed on in a re-run, such as a missing browser.
     pub(super) fn outage_in(&self, rerun: &Run) -> Option<String> {
-        diagnose::outage(rerun, &diagnose::diagnose(rerun, &[], None))
+        let tests = rerun.tests.iter().filter(|test| self.patients.contains_key(&test.key())).cloned().collect();
+        outage_of(&Run { tests, ..Run::default() })
     }
 
     /// Moves each patient on, and takes back the edits that did harm. Answers the tests that `is_unsure` holds back.
@@ -203,6 +204,11 @@ impl Session<'_> {
             }
         };
     }
+}
+
+/// The environmental cause that most of a re-run failed on.
+pub fn outage_of(rerun: &Run) -> Option<String> {
+    diagnose::outage(rerun, &diagnose::diagnose(rerun, &[], None))
 }
 
 /// The element that Playwright marked as the call's target, or else the one that the locator finds.

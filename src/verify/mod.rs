@@ -7,6 +7,7 @@ mod rounds;
 mod settling;
 mod tree;
 
+pub use judging::outage_of;
 pub use replay::replay;
 pub use rerun::{Rerun, Verifier, selection_of};
 pub use rounds::Healer;

@@ -247,6 +247,9 @@ impl<'a> Session<'a> {
             let again = selection_of(unsure.iter().map(|test| &rerun.run.tests[*test]), |_, line| Some(line));
             self.judge(&verifier.run(&self.originals, &edited, &again)?.run, |_, _| false);
         }
+        if rerun.is_cut_short {
+            self.withdraw_unchecked(&rerun.run, first_new);
+        }
         self.end_round(&rerun, round);
         Ok(())
     }
@@ -288,6 +291,20 @@ impl<'a> Session<'a> {
         let needed =
             waiting.iter().map(|patient| patient.passing_ms.max(patient.until_break_ms).unwrap_or(SLACK_MS / 2));
         Some(2 * needed.chain(passing).max()? + SLACK_MS).filter(|limit| *limit < full / 3 * 2)
+    }
+
+    /// An edit is not proven harmless until every test that uses it has run.
+    fn withdraw_unchecked(&mut self, rerun: &Run, first_new: usize) {
+        let ran: BTreeSet<String> =
+            rerun.tests.iter().filter(|test| test.outcome != Outcome::Skipped).map(TestResult::key).collect();
+        for draft in &mut self.drafts[first_new..] {
+            let mut users = self.run.tests.iter().filter(|test| draft.users.iter().any(|user| user.covers(test)));
+            if users.any(|test| test.outcome != Outcome::Skipped && !ran.contains(&test.key())) {
+                draft
+                    .withdrawn
+                    .get_or_insert("`verify-timeout` ran out before every test that uses the fix had run.".to_owned());
+            }
+        }
     }
 
     fn end_round(&mut self, rerun: &Rerun, round: usize) {
