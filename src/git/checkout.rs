@@ -93,12 +93,8 @@ impl Checkout {
         self.commit(id).is_ok()
     }
 
-    /// Makes a commit that a shallow clone lacks readable through this value. Answers whether it now is.
-    pub fn fetch_commit(&self, id: &str) -> bool {
-        self.fetch_commit_with(&Ci::from_env(), id)
-    }
-
-    /// The same, from the remote that `ci` names.
+    /// Makes a commit that a shallow clone lacks readable through this value, with the remote and token that `ci`
+    /// leads to. Answers whether it now is.
     pub fn fetch_commit_with(&self, ci: &Ci, id: &str) -> bool {
         let fetch = || -> Result<()> {
             let id = Oid::from_str_ext(id, self.repository()?.object_format())?;
