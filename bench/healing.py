@@ -6,53 +6,17 @@ Usage: bench/healing.py [BINARY]. The default is target/release/testmend; run sc
 
 import copy
 import json
-import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import zipfile
-from collections.abc import Callable
 from pathlib import Path
 
-REPOSITORY = Path(__file__).resolve().parent.parent
-FIXTURES = REPOSITORY / "fixtures"
-BINARY = Path(sys.argv[1] if len(sys.argv) > 1 else REPOSITORY / "target/release/testmend").resolve()
-ENVIRONMENT = {name: os.environ[name] for name in ("PATH", "HOME", "CHROMIUM") if name in os.environ}
+from harness import BINARY, FIXTURES, REPOSITORY, median_ms, project, record, run
+
 # What learning has to read of a trace: its actions and snapshots, call sites, and requests.
 NEEDED_ENTRIES = (".trace", ".stacks", ".network")
-
-
-def run(folder: Path, *command: str | Path, **variables: str) -> None:
-    subprocess.run(command, cwd=folder, env=ENVIRONMENT | variables, capture_output=True, check=False)
-
-
-def median_ms(work: Callable[[], object], runs: int = 5) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        work()
-        return (time.perf_counter() - start) * 1000
-
-    return statistics.median(once() for _ in range(runs))
-
-
-def project(folder: Path, fixture: str) -> Path:
-    shutil.copytree(FIXTURES / fixture, folder)
-    shutil.copy(FIXTURES / "chromium.cjs", folder)
-    shutil.copy(FIXTURES / "package.json", folder)
-    (folder / "node_modules").symlink_to(FIXTURES / "node_modules")
-    return folder
-
-
-def record(folder: Path, name: str, *arguments: str) -> Path:
-    """Runs the suite, and answers its JSON report."""
-    report = folder.parent / f"{name}.json"
-    output = f"--output={folder.parent / name}"
-    command = ("node_modules/.bin/playwright", "test", "--reporter=json", "--trace=on", output, *arguments)
-    run(folder, *command, PLAYWRIGHT_JSON_OUTPUT_FILE=str(report))
-    return report
 
 
 def multiply(report: Path, tests: int) -> tuple[Path, list[str]]:
@@ -129,11 +93,11 @@ def time_inspection(folder: Path, elements: int) -> None:
     print(f"report on one failure, {elements} elements: {whole:.0f} ms ({category})")
     example = ("cargo", "run", "--quiet", "--release", "--example", "match_speed", "--")
     traces = [next((folder / skin).glob("*/trace.zip")) for skin in ("old", "new")]
+    sys.stdout.flush()
     subprocess.run([*example, *traces], cwd=REPOSITORY, check=True)
 
 
 def main() -> None:
-    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     with tempfile.TemporaryDirectory() as scratch:
         shop = project(Path(scratch, "shop/repo"), "shop/before")
         green = record(shop, "green")

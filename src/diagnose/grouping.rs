@@ -67,11 +67,12 @@ fn open_issue(id: String, case: &Case, verdict: Verdict) -> Issue {
 
 fn retries(case: &Case) -> Option<String> {
     let count = Some(case.test.failed_attempts().count()).filter(|count| *count > 1)?;
+    let all = if count == 2 { "Both".to_owned() } else { format!("All {count}") };
     let manner = |symptom: &Symptom| (steady_text(&symptom.headline), symptom.locator.clone());
     let other = case.test.failed_attempts().map(Symptom::of).find(|other| manner(other) != manner(case.symptom));
     Some(match other {
-        Some(other) => format!("All {count} attempts failed, one of them differently: {}", excerpt(&other.headline)),
-        None => format!("All {count} attempts failed in the same way."),
+        Some(other) => format!("{all} attempts failed, one of them differently: {}", excerpt(&other.headline)),
+        None => format!("{all} attempts failed in the same way."),
     })
 }
 

@@ -298,7 +298,7 @@ impl<'a> Comparison<'a> {
             score = score.min(PLACE_ALONE);
             facts.push(format!("Nothing but its place links it to {}.", new.outline.phrase(main)));
         } else {
-            facts.push(format!("{} has {}.", capitalised(&new.outline.phrase(main)), agreements(&evidence).join(", ")));
+            facts.push(format!("{} has {}.", capitalised(&new.outline.phrase(main)), agreements(&evidence)));
         }
         Candidate { node: chosen, score, facts }
     }
@@ -320,7 +320,7 @@ fn stand_for_each_other(page: &Parts, one: usize, other: usize, need: Need) -> b
         && (is_caption || has_same_wording() || has_same_text())
 }
 
-fn agreements(evidence: &Evidence) -> Vec<&'static str> {
+fn agreements(evidence: &Evidence) -> String {
     let Likeness { similarity, shared_key, identifiers, .. } = evidence.likeness;
     let wording = similarity.map(|similarity| match similarity {
         1.0 => "the same wording",
@@ -342,7 +342,10 @@ fn agreements(evidence: &Evidence) -> Vec<&'static str> {
     let content = evidence.content.filter(|share| *share > 0.5).map(|_| "the same content");
     let row = evidence.row.filter(|row| *row == Row::Same).map(|_| "the same row");
     let place = if evidence.has_moved() { "other neighbours" } else { "the same neighbours" };
-    [wording, identifier, content, row, Some(place)].into_iter().flatten().collect()
+    match [wording, identifier, content, row].into_iter().flatten().join(", ") {
+        others if others.is_empty() => place.to_owned(),
+        others => format!("{others} and {place}"),
+    }
 }
 
 fn capitalised(phrase: &str) -> String {

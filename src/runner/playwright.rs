@@ -76,7 +76,11 @@ impl<'a> Playwright<'a> {
 
     /// What a person would type in the workspace root to run the selection.
     pub fn for_people(&self, selection: &Selection) -> String {
-        let quote = |word: &str| shlex::try_quote(word).map_or_else(|_| "''".to_owned(), |quoted| quoted.into_owned());
+        let quote = |word: &str| {
+            let (option, value) =
+                word.split_at(word.find('=').filter(|_| word.starts_with("--")).map_or(0, |at| at + 1));
+            format!("{option}{}", shlex::try_quote(value).unwrap_or_default())
+        };
         let folder =
             self.directory.strip_prefix(self.root).ok().and_then(Path::to_str).filter(|folder| !folder.is_empty());
         let change = folder.map(|folder| format!("cd {} && ", quote(folder))).unwrap_or_default();
