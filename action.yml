@@ -143,6 +143,9 @@ outputs:
   handoff-code:
     description: The exit code of `handoff`. The step fails only for 1 (an error) and 5 (no routine or token).
     value: ${{ steps.testmend.outputs.handoff-code }}
+  transcripts-folder:
+    description: Where the model's transcripts are, for an upload step. The folder exists only if a model was asked.
+    value: ${{ inputs.working-directory }}/${{ inputs.transcripts || 'testmend-transcripts' }}
   # generated: outputs
   complete:
     description: "`true` when no shard or report is missing or damaged."

@@ -378,6 +378,7 @@ $[[ inputs.job-name ]]-install:
       - testmend-shards/
       # For `testmend fix --run ID` on your own machine.
       - $[[ inputs.working-directory ]]/blob-report/
+      - $[[ inputs.working-directory ]]/testmend-transcripts/
 
 $[[ inputs.job-name ]]:
   extends: .$[[ inputs.job-name ]]-settings
@@ -431,6 +432,7 @@ $[[ inputs.job-name ]]:
       - $[[ inputs.junit ]]
       - $[[ inputs.code-quality ]]
       - $[[ inputs.dotenv ]]
+      - $[[ inputs.working-directory ]]/testmend-transcripts/
     reports:
       junit: $[[ inputs.junit ]]
       codequality: $[[ inputs.code-quality ]]

@@ -29,10 +29,11 @@ pub fn merge(mut reports: Vec<Report>, expected_shards: Option<u32>) -> Run {
     shards::check(&reports, expected_shards, &mut run);
 
     run.tests.reserve_exact(reports.iter().map(|report| report.tests.len()).sum());
-    for Report { name, format, number, tests, duration_ms, filter, gaps, warnings, .. } in reports {
+    for Report { name, format, number, tests, duration_ms, never_ran, filter, gaps, warnings, .. } in reports {
         if format != Format::Unknown {
             run.shards.push(Shard { name, number, tests: tests.len(), duration_ms });
         }
+        run.never_ran += never_ran.min(tests.len());
         run.tests.extend(tests);
         run.gaps.extend(gaps);
         run.warnings.extend(warnings);
@@ -209,6 +210,7 @@ fn fold_rerun(older: &mut Report, newer: &mut Report) {
             newer.ids.push(*id);
         }
         newer.gaps.append(&mut older.gaps);
+        newer.never_ran += older.never_ran;
         newer.filter = older.filter.take();
     }
     newer.number = newer.number.or(older.number);

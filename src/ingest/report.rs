@@ -39,6 +39,7 @@ pub struct Report {
     /// A hash of the times and host names that set this run apart from others of the same tests.
     pub stamp: u64,
     pub filter: Option<String>,
+    pub never_ran: usize,
     pub is_damaged: bool,
     pub gaps: Vec<String>,
     pub warnings: Vec<String>,
@@ -73,6 +74,7 @@ impl Report {
             reports.push(Self::new(name, Format::Unknown));
         }
         (reports[0].gaps, reports[0].warnings, reports[0].filter) = (run.gaps, run.warnings, run.filter);
+        reports[0].never_ran = run.never_ran;
         reports.iter_mut().for_each(Self::identify);
         reports
     }

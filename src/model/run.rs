@@ -19,6 +19,8 @@ pub struct Run {
     pub gaps: Vec<String>,
     /// Those of the gaps that only say that shards are missing, which one shard by itself cannot help.
     pub absent_shards: Vec<String>,
+    /// Playwright tests that count as skipped although they were meant to run, such as after a failed set-up project.
+    pub never_ran: usize,
     pub warnings: Vec<String>,
     /// The reports that count.
     pub shards: Vec<Shard>,
@@ -107,6 +109,8 @@ pub struct PlaywrightSetup {
     pub recorded_root: Option<String>,
     /// Empty for the workspace root; a package's folder where a container held that package alone.
     pub mounted_folder: String,
+    /// The `--project` values, where the report shows them. Empty means all projects.
+    pub chosen_projects: Option<Vec<String>>,
 }
 
 /// One test in one project and leg, with its retries folded in.

@@ -65,7 +65,15 @@ struct Test {
     path: Vec<Text>,
     outcome: String,
     repeat_each_index: u32,
+    annotations: Vec<Annotation>,
     results: Vec<Execution>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Annotation {
+    #[serde(rename = "type")]
+    kind: Text,
 }
 
 impl Test {
@@ -74,7 +82,9 @@ impl Test {
         match (self.outcome.as_str(), self.results.last().map(|last| last.status)) {
             ("expected" | "flaky", Some(last)) => last,
             ("unexpected", Some(Status::Passed)) => Status::Failed,
-            ("skipped", Some(_)) => Status::Skipped,
+            ("skipped", Some(_)) if self.annotations.iter().any(|note| matches!(&*note.kind, "skip" | "fixme")) => {
+                Status::Skipped
+            }
             _ => Status::Passed,
         }
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::errors;
 use super::wire::{Attached, Config, Execution, Status, Thrown};
-use crate::ingest::checkout::{Checkout, inside, is_dependency, join, normalize};
+use crate::ingest::checkout::{Checkout, file_name, inside, is_dependency, join, normalize};
 use crate::ingest::report::{Format, Report, milliseconds, worth_keeping};
 use crate::ingest::{limits, reroot, stack};
 use crate::model::{
@@ -62,7 +62,8 @@ impl Recording {
             .find(|option| FILTERS.contains(option))
             .map(|option| if option == "-g" { "--grep" } else { option }.to_owned());
         let root = self.config.root_dir.as_deref().map(normalize);
-        let setup = Arc::new(self.setup(root.as_deref(), checkout));
+        let chosen_projects = self.chosen_projects(report);
+        let setup = Arc::new(PlaywrightSetup { chosen_projects, ..self.setup(root.as_deref(), checkout) });
         let reading = Reading { setup: &setup, checkout, find, format: report.format };
 
         let mut suites = FxHashMap::default();
@@ -73,7 +74,10 @@ impl Recording {
             }
             never_started += usize::from(test.executions.is_empty() && test.expected != Some(Status::Skipped));
             let suite = suites.entry(test.group.clone()).or_insert_with(|| reading.suite(&test.group, root.as_deref()));
-            report.tests.push(reading.test(test, suite.clone()));
+            let was_meant_to_run = test.expected != Some(Status::Skipped);
+            let result = reading.test(test, suite.clone());
+            report.never_ran += usize::from(was_meant_to_run && result.outcome == Outcome::Skipped);
+            report.tests.push(result);
         }
 
         let name = &report.name;
@@ -92,6 +96,26 @@ impl Recording {
         }
     }
 
+    fn chosen_projects(&self, report: &Report) -> Option<Vec<String>> {
+        if self.config.argv.is_empty() {
+            // A blob has no command line, but since 1.50 at the latest its default name lists any chosen projects.
+            let minor: u32 = self.config.version.as_deref()?.split('.').nth(1)?.parse().ok()?;
+            let number = file_name(&report.name).strip_prefix("report")?.strip_suffix(".zip")?;
+            let is_plain = number.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit());
+            return (report.format == Format::Blob && minor >= 50 && is_plain).then(Vec::new);
+        }
+        let (mut chosen, mut is_listing) = (Vec::new(), false);
+        for word in &self.config.argv {
+            if word.starts_with('-') {
+                is_listing = &**word == "--project";
+                chosen.extend(word.strip_prefix("--project=").map(str::to_owned));
+            } else if is_listing {
+                chosen.push(word.0.clone());
+            }
+        }
+        Some(chosen)
+    }
+
     fn setup(&self, root: Option<&str>, checkout: &Checkout) -> PlaywrightSetup {
         let version = self.config.version.clone();
         let files: Vec<_> = self.tests.iter().map(|test| &*test.group.file).dedup().take(SAMPLED_FILES).collect();
@@ -102,7 +126,12 @@ impl Recording {
         let config = self.config.config_file.as_deref().map(|config| join(root, config));
         let from_root = config.as_deref().map(|config| relative_to(root, config));
         let (recorded_root, mounted_folder) = checkout.anchor(root, from_root.as_deref(), &files);
-        let setup = PlaywrightSetup { version, config_file: None, recorded_root: Some(recorded_root), mounted_folder };
+        let setup = PlaywrightSetup {
+            version,
+            recorded_root: Some(recorded_root),
+            mounted_folder,
+            ..PlaywrightSetup::default()
+        };
         PlaywrightSetup { config_file: config.and_then(|config| reroot(&config, &setup, checkout.workspace)), ..setup }
     }
 }

@@ -76,6 +76,30 @@ fn a_report_from_merge_reports_counts_once_beside_its_shards() {
 }
 
 #[test]
+fn tests_that_never_ran_and_the_chosen_projects_are_known() {
+    let project = Project::with_playwright();
+    project.write(
+        "playwright.config.js",
+        "module.exports = { workers: 1, reporter: [['blob'], ['json', { outputFile: 'results.json' }], ['html', { open: 'never' }]],
+          projects: [{ name: 'setup', testMatch: 'a.spec.js' }, { name: 'main', testMatch: 'b.spec.js', dependencies: ['setup'] }] };",
+    );
+    let start = "const { test } = require('@playwright/test');";
+    let serial =
+        "test.describe.serial('group', () => { test('fails', () => { throw 1; }); test('follows', () => {}); });";
+    project.write("a.spec.js", format!("{start} test.skip('declared', () => {{}}); {serial}"));
+    project.write("b.spec.js", format!("{start} test('depends', () => {{}});"));
+    project.playwright().args(["--project", "main", "--project=setup"]).finish().expect_code(1);
+    let chosen = |run: &Run| run.tests[0].suite.playwright.as_ref().unwrap().chosen_projects.clone();
+    for places in [&["blob-report"][..], &["results.json"], &["playwright-report"], &[]] {
+        let run = read(&project, places);
+        assert_eq!((counts(&run), run.never_ran), ([0, 1, 3, 0], 2), "{places:?}");
+    }
+    assert_eq!(chosen(&read(&project, &["results.json"])).unwrap(), ["main", "setup"]);
+    assert_eq!(chosen(&read(&project, &["blob-report"])), None);
+    assert_eq!(chosen(&read_recorded("1.66.1", "*/blobs")), Some(Vec::new()));
+}
+
+#[test]
 fn the_binary_names_a_missing_shard_and_fails() {
     let project = shop_in("");
     project.write("r/report-2.zip", recorded_blob(2));
