@@ -1,6 +1,6 @@
 //! Writes the findings to every destination that was asked for.
 
-use std::io::{BufWriter, Write};
+use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -105,21 +105,37 @@ fn save_text(path: &Option<PathBuf>, setting: &str, render: impl FnOnce() -> Res
 
 fn save(path: &Option<PathBuf>, setting: &str, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
-    let attempt = || {
-        let target: Box<dyn Write> = if is_standard_output(path) {
-            Box::new(std::io::stdout())
-        } else {
-            path.parent().map(fs_err::create_dir_all).transpose()?;
-            Box::new(fs_err::File::create(path)?)
-        };
+    let write = |target: Box<dyn Write>| {
         let mut file = BufWriter::with_capacity(1 << 16, target);
         fill(&mut file)?;
         anyhow::Ok(file.flush()?)
     };
-    attempt().map_err(|error| {
-        let cause = format!("cannot write {}: {error:#}", path.display());
-        with_remedy(cause, format!("set `{setting}` to a file that can be written"))
+    let (name, written) = if is_standard_output(path) {
+        ("standard output".to_owned(), write(Box::new(std::io::stdout())))
+    } else {
+        (path.display().to_string(), create(path).and_then(|file| write(Box::new(file)).inspect_err(|_| discard(path))))
+    };
+    written.map_err(|error| {
+        let remedy = match error.downcast_ref().map(std::io::Error::kind) {
+            Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
+                format!("free some space, or set `{setting}` to a file on another disk")
+            }
+            _ => format!("set `{setting}` to a file that can be written"),
+        };
+        with_remedy(format!("cannot write {name}: {error:#}"), remedy)
     })
+}
+
+fn create(path: &Path) -> Result<std::fs::File> {
+    path.parent().map(fs_err::create_dir_all).transpose()?;
+    Ok(std::fs::File::create(path)?)
+}
+
+/// Half a patch may still apply, and half a page takes the room that a smaller output needs.
+fn discard(path: &Path) {
+    if path.symlink_metadata().is_ok_and(|file| file.is_file()) {
+        let _ = std::fs::remove_file(path);
+    }
 }
 
 /// Hashes of the latest messages, so that a repeated job does not repeat its message.

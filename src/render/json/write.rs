@@ -29,7 +29,7 @@ pub fn write(findings: &Findings, masker: &Masker, content: Content, out: &mut i
     if content == Content::WithHandover {
         document.handover = Some(serde_json::value::to_raw_value(&writer.handover())?);
     }
-    serde_json::to_writer_pretty(&mut *out, &document)?;
+    serde_json::to_writer_pretty(&mut *out, &document).map_err(std::io::Error::from)?;
     Ok(writeln!(out)?)
 }
 

@@ -55,6 +55,33 @@ fn folders_are_made_and_one_failed_output_stops_no_other() {
     assert!(project.read("out/report.html").contains("test_total_0"));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_named() {
+    let project = project(1);
+    let run = report(&project, &["--json", "/dev/full", "--junit", "/dev/full"]).finish().expect_code(2);
+    for setting in ["json", "junit"] {
+        let error = "cannot write /dev/full: No space left on device (os error 28)";
+        assert!(run.stderr.contains(&format!("{error}\nhelp: free some space, or set `{setting}`")), "{run:?}");
+    }
+    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+    let run = report(&project, &[]).stdout(full).finish();
+    assert!(run.stderr.contains("cannot write standard output: No space left"), "{run:?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn half_a_file_is_not_left_behind() {
+    let project = project(3);
+    // Past the limit of a file's size, writes fail as they do on a full disk.
+    let script = r#"trap '' XFSZ; ulimit -f 1; exec "$0" report junit.xml --html report.html --dotenv totals.env"#;
+    let mut limited = crate::support::binary::isolated("sh", &project.path(""));
+    let run = limited.args(["-c", script, env!("CARGO_BIN_EXE_testmend")]).finish().expect_code(2);
+    assert!(run.stderr.contains("cannot write report.html"), "{run:?}");
+    assert!(!project.path("report.html").exists());
+    assert!(project.read("totals.env").contains("FAILED=3"));
+}
+
 #[test]
 fn a_dash_is_standard_output() {
     let run = report(&project(1), &["--json", "-"]).finish().expect_code(1);
