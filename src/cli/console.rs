@@ -1,6 +1,6 @@
-//! Printing to the terminal or the job log. A closed pipe is the reader's choice, so failures to print are ignored.
+//! Printing to the terminal or the job log.
 
-use std::io::{IsTerminal, Write, stderr, stdout};
+use std::io::{ErrorKind, IsTerminal, Write, stderr, stdout};
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::ci::{Ci, Platform};
 use crate::diagnostic::Progress;
 use crate::model::Findings;
-use crate::pipeline::{Context, output};
+use crate::pipeline::{Context, Depth, output};
 use crate::render::{Options, annotations, terminal};
 use crate::text::{Masker, escape};
 
@@ -65,7 +65,8 @@ pub fn error(ci: &Ci, masker: &Masker, error: &anyhow::Error) {
 pub fn findings(context: &Context, findings: &Findings) {
     stop_spinner();
     let options = Options::new(&context.settings, &context.ci, &context.masker);
-    let mut text = terminal::report(findings, options);
+    let is_handed_on = context.depth == Depth::Fix && context.settings.output.json.is_some();
+    let mut text = if is_handed_on { terminal::shard_report } else { terminal::report }(findings, options);
     if context.ci.platform == Platform::GitHub && context.settings.output.annotations {
         text.insert_str(0, &annotations::github(findings, options));
     }
@@ -76,11 +77,21 @@ pub fn findings(context: &Context, findings: &Findings) {
         (true, false) => Box::new(anstream::stderr()),
         (true, true) => Box::new(stderr()),
     };
-    let _ = stream.write_all(text.as_bytes());
+    emit(context, &mut stream, &text);
 }
 
 /// Prints text to standard output, masked and unable to act as a workflow command.
 pub fn print(context: &Context, text: &str) {
     stop_spinner();
-    let _ = stdout().write_all(escape::log(&context.masker.mask(text)).as_bytes());
+    emit(context, &mut stdout(), &escape::log(&context.masker.mask(text)));
+}
+
+fn emit(context: &Context, stream: &mut dyn Write, text: &str) {
+    match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
+        // A closed pipe is the reader's choice.
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            error(&context.ci, &context.masker, &anyhow::anyhow!("cannot write standard output: {cause}"));
+        }
+        _ => {}
+    }
 }

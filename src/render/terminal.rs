@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::Options;
 use super::highlight::diff_lines;
-use super::verdict::{Group, Tone};
+use super::verdict::{Group, Tone, Verdict};
 use super::view::{Extent, FixView, IssueLine, IssueView, RunView, Viewer};
 use crate::ci::Platform;
 use crate::model::Findings;
@@ -21,7 +21,25 @@ const CYAN: Style = AnsiColor::Cyan.on_default();
 
 /// With colour codes outside CI. In CI it is plain, and each issue is a group that folds.
 pub fn report(findings: &Findings, options: Options) -> String {
-    let view = Viewer::new(findings, options, Extent { per_group: 30, lines: 8, ..Extent::SHORT }).run();
+    log(&view(findings, options), options)
+}
+
+/// For a job that hands its shard on to be joined, where the other shards are not expected.
+pub fn shard_report(findings: &Findings, options: Options) -> String {
+    let mut view = view(findings, options);
+    if let Some(verdict) = Verdict::of_shard(findings) {
+        view.verdict = verdict;
+        view.gaps.clear();
+        view.notes.push("This is one shard only. `testmend run` joins the shards' results and judges the run.".into());
+    }
+    log(&view, options)
+}
+
+fn view(findings: &Findings, options: Options) -> RunView {
+    Viewer::new(findings, options, Extent { per_group: 30, lines: 8, ..Extent::SHORT }).run()
+}
+
+fn log(view: &RunView, options: Options) -> String {
     let mut log = Log { text: String::new(), platform: options.ci.platform, groups: 0 };
     for build in &view.builds {
         log.group(RED.bold(), &format!("Failed build: {}", build.name), |log| {
@@ -44,7 +62,7 @@ pub fn report(findings: &Findings, options: Options) -> String {
             log.gap();
         }
     }
-    log.closing(&view);
+    log.closing(view);
     log.text
 }
 

@@ -99,12 +99,25 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn of(findings: &Findings) -> Self {
+        Self::judge(findings, findings.run.is_complete())
+    }
+
+    /// The verdict on one shard by itself, where the only thing missing is the other shards.
+    pub fn of_shard(findings: &Findings) -> Option<Self> {
+        let run = &findings.run;
+        let (number, total) = run.shards.iter().exactly_one().ok()?.number?;
+        (!run.gaps.is_empty() && run.gaps == run.absent_shards).then(|| {
+            let verdict = Self::judge(findings, true);
+            Self { headline: format!("Shard {number} of {total}: {}", verdict.headline), ..verdict }
+        })
+    }
+
+    fn judge(findings: &Findings, complete: bool) -> Self {
         let totals = findings.run.totals();
         let groups = findings.issues.iter().map(|issue| Group::of(issue, findings)).counts();
         let [bugs, updates, others] =
             [Group::Bugs, Group::Updates, Group::Others].map(|group| groups.get(&group).copied().unwrap_or(0));
         let (builds, fixes) = (findings.failed_builds.len(), findings.fixes.len());
-        let complete = findings.run.is_complete();
         let other = if bugs + fixes + updates > 0 { "other failure" } else { "failure" };
         let parts = [
             (!complete, "Incomplete run".to_owned()),

@@ -343,7 +343,11 @@ impl<'a> Viewer<'a> {
         let Some(longest) = longest else { return Vec::new() };
         let mut folders = shards[0].name.rmatch_indices('/').map(|(at, _)| &shards[0].name[..=at]);
         let shared = folders.find(|folder| shards.iter().all(|shard| shard.name.starts_with(folder)));
-        let name = |shard: &Shard| self.title(&shard.name[shared.map_or(0, str::len)..]);
+        let are_numbered = shards.iter().map(|shard| shard.number).all_unique();
+        let name = |shard: &Shard| match shard.number.filter(|_| are_numbered) {
+            Some((number, total)) => format!("Shard {number} of {total}"),
+            None => self.title(&shard.name[shared.map_or(0, str::len)..]),
+        };
         let timing = |shard: &Shard| timing(name(shard), shard.tests, shard.duration_ms, longest);
         shards.iter().take(256).map(timing).collect()
     }

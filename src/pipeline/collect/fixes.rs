@@ -85,7 +85,7 @@ fn drop_where(
     dropped.extend(fixes.extract_if(.., |_| verdicts.next() == Some(true)).map(|fix| (fix, reason.to_owned())));
 }
 
-/// Each shard verifies every test that uses the edit, so the best proof stands for all.
+/// The best proof stands for all, and counts the tests that the other shard mended.
 fn absorb(fix: &mut Fix, mut other: Fix) {
     let proof = |fix: &Fix| match fix.verification {
         Verification::Passed { tests, .. } => (Some(tests), fix.score),
@@ -95,6 +95,12 @@ fn absorb(fix: &mut Fix, mut other: Fix) {
         std::mem::swap(fix, &mut other);
     }
     fix.tests = fix.tests.iter().copied().chain(other.tests).sorted().dedup().collect();
+    if let (Verification::Passed { tests, .. }, Verification::Passed { tests: more, .. }) =
+        (&mut fix.verification, other.verification)
+    {
+        // Both shards may have run the same passing tests, so only the mended ones are known to differ.
+        *tests = tests.saturating_add(more).min(fix.tests.len()).max(*tests);
+    }
     fix.before = fix.before.take().or(other.before);
     fix.after = fix.after.take().or(other.after);
 }

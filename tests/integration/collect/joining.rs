@@ -1,7 +1,7 @@
 //! Totals, completeness, and the merging of issues and fixes.
 
 use serde_json::json;
-use testmend::model::{Category, Outcome, Spend, Status};
+use testmend::model::{Category, Fix, Outcome, Spend, Status, Verification};
 
 use super::{Pipeline, pluck};
 use crate::render::sample::*;
@@ -40,6 +40,19 @@ fn equal_fixes_and_issues_become_one_and_no_test_code_runs() {
 
     pipeline.project.git(&["apply", "../joined.patch"]);
     assert_eq!(pipeline.project.read(SPEC), SOURCE.replace("'Buy'", "'Buy now'"));
+}
+
+#[test]
+fn a_joined_fix_counts_the_tests_that_each_shard_proved() {
+    let proven = |verification| Fix { verification, ..buy_fix() };
+    let passed = |tests| Verification::Passed { tests, runs: 1, command: "npx playwright test".into() };
+    let not_run = Verification::NotRun { reason: "no browser".into() };
+    for (other, tests) in [(passed(1), 2), (passed(5), 5), (not_run, 1)] {
+        let pipeline = Pipeline::new();
+        pipeline.shard(1, |findings| add_fixed(findings, "pays", 3, proven(passed(1))));
+        pipeline.shard(2, |findings| add_fixed(findings, "pays twice", 3, proven(other)));
+        assert_eq!(pipeline.join(1, &[])["fixes"][0]["verification"]["tests"], tests);
+    }
 }
 
 #[test]

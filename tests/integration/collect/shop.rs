@@ -13,7 +13,8 @@ fn healing_in_the_shards_loses_nothing() {
     for shard in [1, 2] {
         let (report, result) = (format!("../red/shard-{shard}"), format!("../results/testmend-{shard}.json"));
         let mut fix = shop.testmend(&["fix", &report, "--json", &result, "--state", "../state", "--fail-on", "never"]);
-        fix.env("CI", "true").finish().expect_code(0);
+        let log = fix.env("CI", "true").finish().expect_code(0).stdout;
+        assert!(log.contains(&format!("\nShard {shard} of 2: ")) && !log.contains("is missing"), "{log}");
         assert_eq!(shop.json(&result)["complete"], false);
         shop.git(&["checkout", "."]);
     }
