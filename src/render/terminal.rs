@@ -122,7 +122,7 @@ impl Log {
             "",
             view.dropped.iter().map(|dropped| format!("Not shown: {dropped}. See `--summary` or `--json`.")),
         );
-        self.lines(GREEN, "Fixed: ", &view.recovered);
+        self.lines(GREEN, "Fixed earlier, and now passing: ", &view.recovered);
         self.lines(PLAIN, "note: ", view.notes.iter().chain(&view.spend));
         self.lines(YELLOW, "note: ", &view.withheld);
         let deliveries =

@@ -139,11 +139,13 @@ impl Verdict {
             }
             passed => (Tone::Passed, format!("{} passed", count(passed, "test"))),
         };
+        let never_ran = findings.run.never_ran.min(totals.skipped);
         let outcomes = [
             (totals.failed, "failed"),
             (totals.flaky, "flaky"),
             (totals.passed, "passed"),
-            (totals.skipped, "skipped"),
+            (totals.skipped - never_ran, "skipped"),
+            (never_ran, "did not run"),
         ];
         let outcomes =
             outcomes.iter().filter(|(tests, _)| *tests > 0).map(|(tests, word)| format!("{tests} {word}")).join(", ");
@@ -172,10 +174,12 @@ pub fn category_label(category: Category) -> &'static str {
 }
 
 /// The status, and its reason.
-pub fn status_in_words(status: &Status) -> (&'static str, Option<&str>) {
-    let (words, reason) = match status {
+pub fn status_in_words(issue: &Issue) -> (&'static str, Option<&str>) {
+    let (words, reason) = match &issue.status {
         Status::Verified => ("Fixed and verified", ""),
         Status::Proposed => ("Fix proposed", ""),
+        // One shard mended its tests and another did not.
+        Status::NoFix { reason } if !issue.fixes.is_empty() => ("Fixed for only some of its tests", reason.as_str()),
         Status::NoFix { reason } => ("No fix available", reason.as_str()),
         Status::ApplicationBug => ("The test is right and the application needs fixing", ""),
         Status::Held { reason } => ("Held by a limit", reason.as_str()),

@@ -170,11 +170,17 @@ pub struct Viewer<'a> {
     findings: &'a Findings,
     options: Options<'a>,
     extent: Extent,
+    /// The reports are the shards of one run. A test in several is then a set-up that each repeats, not a matrix's.
+    is_sharded: bool,
 }
 
 impl<'a> Viewer<'a> {
     pub fn new(findings: &'a Findings, options: Options<'a>, extent: Extent) -> Self {
-        Self { findings, options, extent }
+        let numbers: Option<Vec<_>> = findings.run.shards.iter().map(|shard| shard.number).collect();
+        let is_sharded = numbers.is_some_and(|numbers| {
+            numbers.iter().all_unique() && numbers.iter().map(|(_, total)| total).all_equal_value().is_ok()
+        });
+        Self { findings, options, extent, is_sharded }
     }
 
     pub fn run(&self) -> RunView {
@@ -256,7 +262,7 @@ impl<'a> Viewer<'a> {
 
     pub fn line(&self, issue: &Issue, linked: bool) -> IssueLine {
         let first = issue.tests.first().map(|&test| self.test_name(test)).unwrap_or_default();
-        let (status, reason) = verdict::status_in_words(&issue.status);
+        let (status, reason) = verdict::status_in_words(issue);
         IssueLine {
             id: issue.id.clone(),
             title: self.title(&issue.title),
@@ -265,7 +271,7 @@ impl<'a> Viewer<'a> {
             status,
             reason: reason.map(|reason| self.sentence(reason.trim_end_matches('.'))),
             place: self.location_of(issue).map(|location| self.place(&location, linked)),
-            tests_label: match issue.tests.len() {
+            tests_label: match self.distinct(issue.tests.iter().copied()).count() {
                 0 | 1 => first,
                 tests => format!("{first} and {}", count(tests - 1, "more test")),
             },
@@ -343,8 +349,7 @@ impl<'a> Viewer<'a> {
         let Some(longest) = longest else { return Vec::new() };
         let mut folders = shards[0].name.rmatch_indices('/').map(|(at, _)| &shards[0].name[..=at]);
         let shared = folders.find(|folder| shards.iter().all(|shard| shard.name.starts_with(folder)));
-        let are_numbered = shards.iter().map(|shard| shard.number).all_unique();
-        let name = |shard: &Shard| match shard.number.filter(|_| are_numbered) {
+        let name = |shard: &Shard| match shard.number.filter(|_| self.is_sharded) {
             Some((number, total)) => format!("Shard {number} of {total}"),
             None => self.title(&shard.name[shared.map_or(0, str::len)..]),
         };
@@ -353,7 +358,9 @@ impl<'a> Viewer<'a> {
     }
 
     fn slowest(&self) -> Vec<Timing> {
-        let timed = self.findings.run.tests.iter().enumerate().filter(|(_, test)| test.duration_ms > 0);
+        let tests = &self.findings.run.tests;
+        let timed = self.distinct(0..tests.len()).map(|index| (index, &tests[index]));
+        let timed = timed.filter(|(_, test)| test.duration_ms > 0);
         let slowest = timed
             .map(|(index, test)| (Reverse(u64::from(test.duration_ms)), index))
             .k_smallest(SLOWEST_TESTS)
@@ -391,8 +398,8 @@ impl<'a> Viewer<'a> {
     fn test_name(&self, test: TestIndex) -> String {
         let test = &self.findings.run.tests[test];
         let mut name = self.title(&test.full_title());
-        let variants =
-            [&test.suite.project, &test.suite.leg].into_iter().flatten().filter(|name| !name.is_empty()).join(", ");
+        let leg = test.suite.leg.iter().filter(|_| !self.is_sharded);
+        let variants = test.suite.project.iter().chain(leg).filter(|name| !name.is_empty()).join(", ");
         if !variants.is_empty() {
             name += &format!(" ({})", self.title(&variants));
         }
@@ -400,7 +407,16 @@ impl<'a> Viewer<'a> {
     }
 
     fn test_names(&self, tests: &[TestIndex]) -> Vec<String> {
-        self.list(tests, |&test| self.test_name(test))
+        self.list(&self.distinct(tests.iter().copied()).collect_vec(), |&test| self.test_name(test))
+    }
+
+    /// Leaves out the other shards' copies of a test.
+    fn distinct(&self, tests: impl Iterator<Item = TestIndex>) -> impl Iterator<Item = TestIndex> {
+        let mut seen = HashSet::new();
+        tests.filter(move |&test| {
+            let test = &self.findings.run.tests[test];
+            !self.is_sharded || test.suite.leg.is_none() || seen.insert(test.key())
+        })
     }
 
     pub fn sentences(&self, sentences: &[String]) -> Vec<String> {

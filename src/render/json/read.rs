@@ -54,7 +54,7 @@ pub fn read(bytes: &[u8]) -> Result<Option<Findings>> {
         tests,
         gaps: handover.damage,
         absent_shards: Vec::new(),
-        never_ran: 0,
+        never_ran: handover.never_ran,
         warnings: document.warnings,
         shards: document.shards.into_iter().map(shard).collect(),
         shard_count_checked: document.shard_count_checked,

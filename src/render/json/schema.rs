@@ -241,6 +241,8 @@ records! {
     Handover {
         /// The gaps that other shards cannot fill.
         damage: Vec<String>,
+        /// How many of the skipped tests were meant to run.
+        never_ran: usize,
         suites: Vec<Suite>,
         pictures: Vec<Pictures>,
         lessons: Vec<serde_json::Value>,

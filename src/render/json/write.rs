@@ -256,6 +256,7 @@ impl<'a> Writer<'a> {
         });
         Handover {
             damage: run.gaps.iter().filter(|gap| !run.absent_shards.contains(gap)).map(|gap| self.text(gap)).collect(),
+            never_ran: run.never_ran,
             suites: run.tests.chunk_by(|one, other| one.suite == other.suite).map(suite).collect(),
             pictures: pictures.collect(),
             lessons: self.findings.lessons.iter().map(|lesson| self.value(lesson)).collect(),

@@ -63,7 +63,24 @@ fn an_issue_is_fixed_only_if_every_shard_fixed_it() {
         findings.fixes.clear();
         findings.issues[0].status = Status::NoFix { reason: "it still fails".into() };
     });
-    assert_eq!(pluck(&pipeline.join(1, &[])["issues"], "reason"), ["it still fails"]);
+    assert_eq!(pluck(&pipeline.join(1, &["--summary", "../summary.md"])["issues"], "reason"), ["it still fails"]);
+    assert!(pipeline.project.read("../summary.md").contains("**Fixed for only some of its tests:** it still fails"));
+}
+
+#[test]
+fn a_set_up_that_fails_in_every_shard_is_named_once_with_what_it_kept_from_running() {
+    let pipeline = Pipeline::new();
+    for number in [1, 2] {
+        pipeline.shard(number, |findings| {
+            add_fixed(findings, "logs in", 3, buy_fix());
+            findings.run.tests.push(test(&format!("pays {number}"), 7, Outcome::Skipped, ""));
+            findings.run.never_ran = 1;
+        });
+    }
+    pipeline.join(1, &["--summary", "../summary.md"]);
+    let summary = pipeline.project.read("../summary.md");
+    assert!(summary.contains("2 failed, 2 passed, 2 did not run"), "{summary}");
+    assert!(summary.contains("- Test that broke: ") && !summary.contains("testmend-1"), "{summary}");
 }
 
 #[test]
