@@ -16,7 +16,7 @@ use super::{Context, Depth};
 use crate::diagnostic::with_remedy;
 use crate::git::Checkout;
 use crate::ingest;
-use crate::model::{Findings, Spend};
+use crate::model::{Findings, Run, Spend};
 use crate::render::json;
 use crate::text::count;
 
@@ -48,6 +48,11 @@ pub fn shard_results(context: &Context) -> Result<Option<Findings>> {
     }
     if shards.is_empty() && gaps.is_empty() {
         return Ok(None);
+    }
+    // Looking for reports as well would only add the advice to turn on a reporter.
+    if gaps.len() == files.len() {
+        let commit = check_commits(context, &mut [], &mut gaps);
+        return Ok(Some(Findings { commit, run: Run { gaps, ..Run::default() }, ..Findings::default() }));
     }
     join(context, shards, gaps).map(Some)
 }

@@ -118,6 +118,16 @@ fn a_missing_damaged_or_foreign_shard_makes_the_run_incomplete() {
 }
 
 #[test]
+fn results_that_are_all_unreadable_are_not_called_absent() {
+    let pipeline = Pipeline::new();
+    let whole = pipeline.shard(1, |_| ()).project.read("../results/testmend-1.json");
+    pipeline.project.write("../results/testmend-1.json", &whole[..whole.len() / 2]);
+    let result = pipeline.join(1, &[]);
+    let [gap] = &result["gaps"].as_array().unwrap()[..] else { panic!("{result:#}") };
+    assert!(gap.as_str().unwrap().contains("testmend-1.json could not be read"), "{gap}");
+}
+
+#[test]
 fn a_result_as_other_tools_save_it_still_counts() {
     let pipeline = Pipeline::new();
     let whole = pipeline.shard(1, |_| ()).shard(2, |_| ()).project.read("../results/testmend-2.json");
