@@ -59,7 +59,7 @@ fn exit_code(context: &Context, findings: &Findings) -> ExitCode {
     let mut open = findings.issues.iter().filter(is_open);
     let incomplete = !findings.run.is_complete();
     let red = match context.settings.output.fail_on {
-        FailOn::Failure => incomplete || open.next().is_some(),
+        FailOn::Failure => incomplete || findings.run.never_ran > 0 || open.next().is_some(),
         FailOn::Bug => incomplete || open.any(|issue| issue.category == Category::ActualBug),
         FailOn::Never => false,
     };

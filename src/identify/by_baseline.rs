@@ -170,13 +170,19 @@ impl<'a> Comparison<'a> {
             let was = if closest_alias(now) == target { node } else { old.parts[closest_alias(now)].main };
             let mut found =
                 self.candidate(was, now, need, (100.0 * chance).min(99.0) as u8, rival, Some(now) == renamed);
-            // The middle of a box may be empty, so a click goes to the text in it.
-            let is_inside = |other: &&usize| **other > now && stand_for_each_other(new, **other, now, need);
-            if need == Need::Click
-                && new.parts[now].kind == Kind::Container
-                && old.parts[target].kind != Kind::Container
+            // A box that holds the element and some icons is not the element, and its middle may be empty.
+            let is_content = |other: &&usize| {
+                **other > now
+                    && new.parts[**other].kind != Kind::Container
+                    && stand_for_each_other(new, **other, now, need)
+            };
+            let wants_content = need == Need::Click || old.parts[target].kind != Kind::Container;
+            if let Some(inner) =
+                candidates.iter().find(is_content).filter(|_| wants_content && new.parts[now].kind == Kind::Container)
             {
-                found.node = candidates.iter().find(is_inside).map_or(found.node, |inner| new.parts[*inner].main);
+                let main = new.parts[*inner].main;
+                found.node = if need == Need::Look { self.like_member(node, main) } else { main };
+                return found;
             }
             // A box that has gained or lost content is told from the boxes in and around it by its own identifiers.
             if old.parts[target].kind == Kind::Container && !new.parts[now].kind.is_control() {
@@ -291,7 +297,8 @@ impl<'a> Comparison<'a> {
             facts.push(format!("{} no longer holds it.", capitalised(&new.outline.phrase(main))));
         } else if let Some(rival) = rival {
             let (found, other) = (new.outline.phrase(main), old.outline.phrase(old.parts[rival].main));
-            facts.push(format!("The nearest match, {found}, was already there as another element, {other}."));
+            let former = if other == found { String::new() } else { format!(", {other}") };
+            facts.push(format!("The nearest match, {found}, was already there as another element{former}."));
         } else if evidence.row_odds() < -2.0 {
             facts.push(format!("The nearest match, {}, belongs to another row.", new.outline.phrase(main)));
         } else if !evidence.has_identity() && !is_renamed {
@@ -308,6 +315,7 @@ impl<'a> Comparison<'a> {
 fn stand_for_each_other(page: &Parts, one: usize, other: usize, need: Need) -> bool {
     let [outer, inner] = [one.min(other), one.max(other)].map(|part| &page.parts[part]);
     let is_caption = need == Need::Click && outer.kind.is_control() && !inner.kind.is_control();
+    let is_icon = need == Need::Click && outer.kind.is_control() && !outer.shows_text && inner.phrases.is_empty();
     let first_phrase = |part: &Part| part.phrases.first().map(|phrase| phrase.hash);
     let has_same_text = || inner.shows_text && page.outline.text(outer.main) == page.outline.text(inner.main);
     let has_same_wording = || first_phrase(inner).is_some() && first_phrase(inner) == first_phrase(outer);
@@ -317,7 +325,7 @@ fn stand_for_each_other(page: &Parts, one: usize, other: usize, need: Need) -> b
     page.outline.are_nested(outer.top(), inner.top())
         && !is_mere_box
         && !is_label
-        && (is_caption || has_same_wording() || has_same_text())
+        && (is_caption || is_icon || has_same_wording() || has_same_text())
 }
 
 fn agreements(evidence: &Evidence) -> String {

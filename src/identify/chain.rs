@@ -60,7 +60,7 @@ pub struct Wanted<'a> {
 /// The repairs that make `locator` find the wanted element; `None` where a link cannot be written.
 pub fn repair(view: &View, locator: &Locator, wanted: &Wanted) -> Option<Vec<LinkRepair>> {
     let all_links = links(locator);
-    let (mut working, mut done, mut repairs) = (Vec::new(), 0, Vec::new());
+    let (mut working, mut done, mut repairs, mut may_scope) = (Vec::new(), 0, Vec::new(), true);
     for (number, link) in all_links.iter().enumerate() {
         working.extend_from_slice(&locator.steps[done..link.start]);
         done = link.end;
@@ -76,17 +76,32 @@ pub fn repair(view: &View, locator: &Locator, wanted: &Wanted) -> Option<Vec<Lin
                     && matches.iter().any(|node| view.parts.can_stand_for(*node, wanted.node, wanted.any_member))
             }
             Some(matches) => matches.iter().any(holds_it),
-            // An ARIA tree cannot show what CSS finds. The re-run will.
-            None => !is_last,
+            None => false,
         };
         if still_works {
-            working.extend(steps.iter().filter(|_| matches.is_some()).cloned());
+            working.extend_from_slice(steps);
+            continue;
+        }
+        if matches.is_none() && !is_last {
+            working.extend(stand_in(view, &working, steps, wanted.node)?);
+            may_scope = false;
             continue;
         }
         let suggested = wanted.suggested.and_then(|locator| locator.steps.get(link.start));
         let (old, refinements) = (steps.first(), &steps[1..]);
         let Wanted { node, any_member, count, text_use, .. } = *wanted;
-        let naming = Naming { view, before: &working, old, refinements, suggested, node, any_member, count, text_use };
+        let naming = Naming {
+            view,
+            before: &working,
+            old,
+            refinements,
+            suggested,
+            node,
+            any_member,
+            may_scope,
+            count,
+            text_use,
+        };
         let repair = match matches {
             _ if is_last => last_link(naming, link),
             Some(matches) if !matches.is_empty() => return moved_out(naming, locator, link).map(|whole| vec![whole]),
@@ -96,6 +111,18 @@ pub fn repair(view: &View, locator: &Locator, wanted: &Wanted) -> Option<Vec<Lin
         repairs.push(repair);
     }
     Some(repairs).filter(|repairs| !repairs.is_empty())
+}
+
+/// An ARIA tree cannot show what a CSS scope finds. The block that passes the scope's filters takes its place.
+fn stand_in(view: &View, before: &[Step], scope: &[Step], node: usize) -> Option<Vec<Step>> {
+    if scope.len() == 1 {
+        return Some(Vec::new());
+    }
+    view.outline().lineage(node).skip(1).find_map(|block| {
+        let role = Step::Role { role: view.outline().nodes[block].role.clone(), name: None, options: Vec::new() };
+        let steps = [&[role], &scope[1..]].concat();
+        (view.find(&Locator::new([before, &steps].concat()))? == [block]).then_some(steps)
+    })
 }
 
 fn some_repair(steps: Range<usize>, options: Vec<Vec<Step>>) -> Option<LinkRepair> {

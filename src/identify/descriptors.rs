@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use itertools::Itertools;
 
 use super::View;
-use super::outline::{is_generated, is_icon_glyph};
+use super::outline::{Node, is_generated, is_icon_glyph};
 use super::words::is_presentational;
 use crate::locator::{Step, TextMatch, string_literal};
 
@@ -65,14 +65,15 @@ pub fn descriptors(view: &View, node: usize, old: Option<&Step>) -> Vec<Descript
     let mut found = Vec::new();
 
     type Maker<'a> = &'a dyn Fn(TextMatch) -> Option<Step>;
+    let is_unseen_text = |below: &Node| (below.hidden || below.tag == "option") && !below.text.is_empty();
+    let shows_all_its_text = page.tag(element) != "textarea"
+        && !view.outline().nodes[view.outline().subtree(node)][1..].iter().any(is_unseen_text);
     let labels = page.labels(element);
     let captions: [(i32, Option<&str>, Maker); 6] = [
         (10, Some(page.name(element)), &|text| by_role(Some(text))),
         (14, labels.first().map(String::as_str), &|text| Some(Step::Label(text))),
         (16, attribute("placeholder"), &|text| Some(Step::Placeholder(text))),
-        (18, Some(page.text(element)).filter(|_| !matches!(page.tag(element), "select" | "textarea")), &|text| {
-            Some(Step::Text(text))
-        }),
+        (18, Some(page.text(element)).filter(|_| shows_all_its_text), &|text| Some(Step::Text(text))),
         (18, attribute("alt"), &|text| Some(Step::AltText(text))),
         (19, attribute("title"), &|text| Some(Step::Title(text))),
     ];

@@ -42,6 +42,8 @@ pub struct Naming<'a> {
     pub node: usize,
     /// Whether a wrapper or caption of the node serves as well.
     pub any_member: bool,
+    /// Whether it may bring a scope of its own.
+    pub may_scope: bool,
     /// How many elements the link should find.
     pub count: usize,
     pub text_use: TextUse,
@@ -57,6 +59,7 @@ pub fn locator_for(view: &View, node: usize) -> Option<Locator> {
         suggested: None,
         node,
         any_member: true,
+        may_scope: true,
         count: 1,
         text_use: TextUse::Free,
     };
@@ -78,7 +81,7 @@ impl Naming<'_> {
         let bases = self.bases().into_iter().filter_map(with_matches).collect_vec();
         let mut options = bases.iter().map(|(base, _)| (base.cost, vec![base.step.clone()])).collect_vec();
         let has_good_one = bases.iter().any(|(base, matches)| base.cost < 25 && matches.len() == self.count);
-        if wanted > 1 || !has_good_one {
+        if self.may_scope && (wanted > 1 || !has_good_one) {
             for (scope_cost, scope) in self.scopes() {
                 let blocks = self.find(&scope);
                 let is_inside = |node: &&usize| {
@@ -134,7 +137,7 @@ impl Naming<'_> {
             }
         };
         let mut bases = descriptors(self.view, self.node, self.old);
-        bases.extend(self.suggested.map(|step| as_it_is(step, 0)));
+        bases.extend(self.suggested.map(|step| Descriptor { cost: 0, ..as_it_is(step, 0) }));
         // After a strict-mode violation, the old step only lacks a scope.
         bases.extend(self.old.filter(|old| !matches!(old, Step::XPath(_))).map(|step| as_it_is(step, 1)));
         let own_text = self.view.page.text(self.view.outline().element(self.node)).to_lowercase();

@@ -60,7 +60,8 @@ pub struct Inspection {
     pub call: Option<Call>,
     /// Set where the element was found with enough confidence, and a locator for it can be written.
     pub repair: Option<Repair>,
-    pub has_trace: bool,
+    /// Whether the DOM at the moment of the failure was recorded.
+    pub has_dom: bool,
     /// How long the test ran before the failing call, and how long it took when it passed.
     pub until_break_ms: Option<u32>,
     pub passing_ms: Option<u32>,
@@ -107,7 +108,9 @@ impl Inspector<'_> {
         Inspection {
             observation: Observation { test: index, attempt, symptom, signals, url, element, reworded_in },
             repair,
-            has_trace: trace.is_some(),
+            has_dom: scene.as_ref().is_some_and(|scene| {
+                !scene.may_be_stale && scene.view.as_ref().is_some_and(|view| view.page.has_dom())
+            }),
             until_break_ms: scene.as_ref().and_then(|scene| scene.until_break_ms),
             passing_ms: scene
                 .as_ref()

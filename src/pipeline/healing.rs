@@ -11,7 +11,7 @@ use crate::diagnose;
 use crate::git::Checkout;
 use crate::inspect::Inspection;
 use crate::model::{
-    ElementFinding, ElementVerdict, EvidenceSource, Files, Findings, Fix, FixKind, LocatorState, Outcome, Run,
+    ElementFinding, ElementVerdict, EvidenceSource, Files, Findings, Fix, FixKind, LocatorState, Outcome, Run, Symptom,
     TestResult, apply_edits,
 };
 use crate::runner::Interrupted;
@@ -62,8 +62,16 @@ fn write_fixes(context: &Context, findings: &mut Findings) -> Result<()> {
     let is_kept = |fix: &&Fix| fix.kind == FixKind::Locator && (fix.is_verified() || !context.settings.healing.verify);
     let (kept, proposed): (Vec<_>, Vec<_>) = findings.fixes.iter().partition(is_kept);
     let edited = apply_edits(&findings.originals, kept.iter().flat_map(|fix| &fix.edits))?;
-    if !edited.is_empty() {
-        verify::write_files(&context.workspace, &findings.originals, &edited)?;
+    if !edited.is_empty()
+        && let Err(error) = verify::write_files(&context.workspace, &findings.originals, &edited)
+    {
+        findings.publication.error =
+            Some(format!("The fixes were not written, and `--patch FILE` has them: {error:#}"));
+        return Ok(());
+    }
+    if findings.run.never_ran > 0 && !edited.is_empty() {
+        let waiting = count(findings.run.never_ran, "test");
+        findings.notes.push(format!("{waiting} never ran, because a test before them failed. Run the suite again."));
     }
     if !context.ci.is_ci() {
         let written = format!("Edited {}. Review with `git diff`.", count(edited.len(), "file"));
@@ -139,7 +147,15 @@ fn replay(context: &Context, verifier: &Verifier, evidence: &mut Evidence, run: 
 
 /// Runs again, unedited and with tracing, the failures that recorded too little to be healed.
 fn trace(context: &Context, verifier: &Verifier, evidence: &mut Evidence, run: &mut Run) -> Result<Option<Rerun>> {
-    let lacks_page = |inspection: &Inspection| !inspection.has_trace && inspection.repair.is_none();
+    let is_known_bug = |element: &ElementFinding| {
+        element.source <= EvidenceSource::Replay
+            && matches!(element.verdict, ElementVerdict::Gone | ElementVerdict::ValueChanged)
+    };
+    let lacks_page = |inspection: &Inspection| {
+        !inspection.has_dom
+            && inspection.repair.is_none()
+            && !inspection.observation.element.as_ref().is_some_and(is_known_bug)
+    };
     let blind = with_broken_locator(evidence, run)
         .filter(|(_, inspection, _)| lacks_page(inspection))
         .map(|(position, ..)| position)
@@ -149,7 +165,13 @@ fn trace(context: &Context, verifier: &Verifier, evidence: &mut Evidence, run: &
     }
     let tests = blind.iter().map(|position| &run.tests[evidence.inspections[*position].observation.test]);
     verifier.progress.step(&format!("Running {} again with tracing on", count(blind.len(), "test")));
-    let rerun = verifier.run(&Files::new(), &Files::new(), &selection_of(tests, |_, line| Some(line)))?;
+    let limit = verify::action_limit(
+        tests.clone(),
+        blind.iter().filter_map(|position| evidence.inspections[*position].passing_ms),
+    );
+    let mut selections = selection_of(tests, |_, line| Some(line));
+    selections.values_mut().for_each(|selection| selection.timeout_ms = limit);
+    let rerun = verifier.run(&Files::new(), &Files::new(), &selections)?;
     if let Some(outage) = verify::outage_of(&rerun.run) {
         anyhow::bail!(outage);
     }
@@ -158,9 +180,16 @@ fn trace(context: &Context, verifier: &Verifier, evidence: &mut Evidence, run: &
         let key = run.tests[index].key();
         match rerun.run.tests.iter().find(|again| again.key() == key) {
             Some(again) if again.outcome == Outcome::Passed => mark_passing(&mut evidence.inspections[position]),
-            Some(again) if again.outcome == Outcome::Failed => {
+            // The shorter limit may have stopped it at an earlier, slow step.
+            Some(again)
+                if again.failed_attempts().next().is_some_and(|failed| {
+                    Symptom::of(failed).locator == evidence.inspections[position].observation.symptom.locator
+                }) =>
+            {
                 let (test, attempt) = (&mut run.tests[index], evidence.inspections[position].observation.attempt);
-                test.attempts[attempt] = again.failed_attempts().next().unwrap_or(&test.attempts[attempt]).clone();
+                let first = &mut test.attempts[attempt];
+                let traced = again.failed_attempts().next().unwrap_or(first).clone();
+                (first.errors, first.attachments) = (traced.errors, traced.attachments);
                 evidence.inspections[position] = evidence.inspector(context).inspect(run, index);
             }
             _ => {}

@@ -27,7 +27,7 @@ pub struct Selection {
     pub titles: BTreeSet<String>,
     /// None means all.
     pub projects: BTreeSet<String>,
-    /// A shorter time limit for each test.
+    /// A time limit for each action, where the configuration has none.
     pub timeout_ms: Option<u32>,
     /// Run each test this many times.
     pub repeat: Option<u32>,
@@ -61,7 +61,9 @@ impl<'a> Playwright<'a> {
         // A configuration may shard or stop early by itself.
         command.args(["--reporter=json", "--trace=on", "--retries=0", "--max-failures=0", "--shard=1/1"]);
         command.arg("--output").arg(scratch);
-        command.args(selection.timeout_ms.map(|limit| format!("--timeout={limit}")));
+        // Where actions cannot be limited, the whole test is.
+        let test_limit = selection.timeout_ms.filter(|_| self.limited_config(selection).is_none());
+        command.args(test_limit.map(|limit| format!("--timeout={limit}")));
         command.args(self.is_at_least(1, 50).then_some("--update-snapshots=none"));
         for name in REPORT_VARIABLES {
             command.env_remove(name);
@@ -72,6 +74,23 @@ impl<'a> Playwright<'a> {
         let bins = self.directory.ancestors().map(|folder| folder.join("node_modules/.bin")).filter(|bin| bin.is_dir());
         command.env("PATH", std::env::join_paths(bins.chain(std::env::split_paths(&inherited)))?);
         Ok(command)
+    }
+
+    /// The configuration's file, its text, and the text with the selection's limit on actions.
+    ///
+    /// No option or variable sets that limit. Without one, a broken locator waits for the end of the test, and the
+    /// trace has no snapshot of the page that it waited on.
+    pub fn limited_config(&self, selection: &Selection) -> Option<(String, String, String)> {
+        let (file, limit) = (self.setup.config_file.clone()?, selection.timeout_ms?);
+        let text = std::fs::read_to_string(self.root.join(&file)).ok()?;
+        let export = ["\nexport default ", "\nmodule.exports = "]
+            .into_iter()
+            .filter(|export| text.matches(export).count() == 1)
+            .exactly_one()
+            .ok()?;
+        let limited = format!("{{ ...unlimited, use: {{ ...unlimited.use, actionTimeout: {limit} }} }}");
+        let edited = format!("{}\n;{export}{limited};\n", text.replace(export, "\nconst unlimited = "));
+        (!text.contains("unlimited") && !text.contains("async")).then_some((file, text, edited))
     }
 
     /// What a person would type in the workspace root to run the selection.

@@ -9,6 +9,6 @@ mod tree;
 
 pub use judging::outage_of;
 pub use replay::replay;
-pub use rerun::{Rerun, Verifier, selection_of};
+pub use rerun::{Rerun, Verifier, action_limit, selection_of};
 pub use rounds::Healer;
 pub use tree::{Overlay, recover, write_files};

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use super::tree::Overlay;
 use crate::diagnostic::Progress;
-use crate::model::{Files, PlaywrightSetup, Run, TestResult, Workspace};
+use crate::model::{AttemptStatus, Files, PlaywrightSetup, Run, TestResult, Workspace};
 use crate::runner::{self, Ending, Finished, Playwright, Selection};
 use crate::text::excerpt;
 use crate::{ingest, text};
@@ -33,6 +33,20 @@ pub struct Rerun {
     /// It was stopped at the deadline, so some tests have no result.
     pub is_cut_short: bool,
     _scratch: TempDir,
+}
+
+/// What a re-run's limit on actions allows beyond the recorded timings.
+pub(super) const SLACK_MS: u32 = 6000;
+
+/// A limit on actions for tests that sat out their whole time, given how long whole tests are known to take.
+pub fn action_limit<'t>(
+    failed: impl Iterator<Item = &'t TestResult>,
+    known_ms: impl Iterator<Item = u32>,
+) -> Option<u32> {
+    let timed_out =
+        failed.flat_map(TestResult::failed_attempts).filter(|attempt| attempt.status == AttemptStatus::TimedOut);
+    let full = timed_out.map(|attempt| attempt.duration_ms).min()?;
+    Some((known_ms.max().unwrap_or(0) + SLACK_MS).min(full / 2))
 }
 
 /// Selects exactly these tests, in their own projects. `line_of` gives a test's line, if it can be relied on.
@@ -67,12 +81,23 @@ impl Verifier<'_> {
     /// tree. An error means that the tests could not be started, and says why.
     pub fn run(&self, originals: &Files, edited: &Files, selections: &Selections) -> Result<Rerun> {
         let scratch = tempfile::Builder::new().prefix("testmend-").tempdir().context("cannot make a scratch folder")?;
-        let _overlay = (!edited.is_empty()).then(|| Overlay::apply(self.workspace, originals, edited)).transpose()?;
-        let (mut reports, mut is_cut_short) = (Vec::new(), false);
-        for (number, (setup, selection)) in selections.iter().enumerate() {
+        let (mut originals, mut edited) = (originals.clone(), edited.clone());
+        for (file, text, limited) in
+            selections.iter().filter_map(|(setup, selection)| self.playwright(setup).limited_config(selection))
+        {
+            originals.insert(file.clone(), text);
+            edited.insert(file, limited);
+        }
+        // The commands are built from the configuration as the user wrote it.
+        let command = |(number, (setup, selection)): (usize, (&Arc<PlaywrightSetup>, &Selection))| {
             let report = scratch.path().join(format!("report-{number}.json"));
-            let command =
-                self.playwright(setup).command(selection, &scratch.path().join(number.to_string()), &report)?;
+            Ok((self.playwright(setup).command(selection, &scratch.path().join(number.to_string()), &report)?, report))
+        };
+        let commands = selections.iter().enumerate().map(command).collect::<Result<Vec<_>>>()?;
+        let _overlay = (!edited.is_empty()).then(|| Overlay::apply(self.workspace, &originals, &edited)).transpose()?;
+        let mut last_output = String::new();
+        let (mut reports, mut is_cut_short) = (Vec::new(), false);
+        for (command, report) in commands {
             let Finished { ending, output } = runner::run(command, self.deadline)?;
             is_cut_short |= ending == Ending::OutOfTime;
             if report.exists() {
@@ -82,6 +107,7 @@ impl Verifier<'_> {
             } else {
                 bail!("the tests wrote no Playwright report; they ended with: {}", last_lines(&output));
             }
+            last_output = output;
         }
         let run = ingest::read(&reports, None, self.workspace)?;
         if run.tests.iter().all(|test| test.outcome == crate::model::Outcome::Skipped) {
@@ -90,7 +116,8 @@ impl Verifier<'_> {
             } else {
                 excerpt(&run.gaps.join("\n"), 6, 300)
             };
-            bail!("no test ran: {cause}");
+            let cause = cause.replace(&format!("{}/", scratch.path().display()), "");
+            bail!("no test ran: {cause} {}", last_lines(&last_output));
         }
         Ok(Rerun { run, is_cut_short, _scratch: scratch })
     }

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::rerun::{Rerun, Selections, Verifier, selection_of};
+use super::rerun::{Rerun, SLACK_MS, Selections, Verifier, action_limit, selection_of};
 use crate::heal::{self, Request, Shift, line_at};
 use crate::inspect::{Identity, Inspection, Inspector, Substitution};
 use crate::locator::Locator;
 use crate::model::{
-    AttemptStatus, Category, Edit, Files, Findings, Fix, FixKind, Issue, Location, LocatorChange, LocatorState,
-    Outcome, Run, TestIndex, TestResult, Verification, apply_edits,
+    Category, Edit, Files, Findings, Fix, FixKind, Issue, Location, LocatorChange, LocatorState, Outcome, Run,
+    TestIndex, TestResult, Verification, apply_edits,
 };
 use crate::runner::Interrupted;
 use crate::source::{Sources, TestUse};
@@ -19,8 +19,6 @@ use crate::text::count;
 
 /// A journey with more breaks in a row than this is finished by the next run.
 const MAX_ROUNDS: usize = 15;
-/// What a re-run's shortened time limit allows beyond the recorded timings.
-const SLACK_MS: u32 = 6000;
 
 pub struct Healer<'a> {
     pub inspector: Inspector<'a>,
@@ -254,7 +252,7 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// The tests at their present lines. Users that another shard ran are run in this shard's projects.
+    /// The tests at their present lines. Users that another shard ran are run in every project that the run chose.
     pub(super) fn selections(&self, tests: impl Iterator<Item = TestIndex>, users: &[&TestUse]) -> Selections {
         let shift = Shift::new(&self.originals, self.edits());
         let tests = tests.map(|test| &self.run.tests[test]).chain(self.known_users(users)).collect_vec();
@@ -263,10 +261,13 @@ impl<'a> Session<'a> {
             let shared_start = |config: &Option<String>| {
                 file.bytes().zip(config.as_deref().unwrap_or_default().bytes()).take_while(|(a, b)| a == b).count()
             };
-            if let Some((_, selection)) =
+            if let Some((setup, selection)) =
                 selections.iter_mut().max_by_key(|(setup, _)| shared_start(&setup.config_file))
             {
                 selection.places.insert((file.clone(), line.map(|line| shift.line_now(file, line))));
+                if let Some(projects) = setup.chosen_projects.as_ref().filter(|_| !self.run.absent_shards.is_empty()) {
+                    selection.projects = projects.iter().cloned().collect();
+                }
             }
         }
         selections
@@ -278,19 +279,12 @@ impl<'a> Session<'a> {
 
     /// Without an action time-out, a test that breaks again waits for its whole time limit.
     fn shorter_limit(&self, waiting: &[&Patient], users: &[&TestUse]) -> Option<u32> {
-        let attempts = waiting.iter().flat_map(|patient| self.run.tests[patient.tests[0]].failed_attempts());
-        let full = attempts
-            .filter(|attempt| attempt.status == AttemptStatus::TimedOut)
-            .map(|attempt| attempt.duration_ms)
-            .min()?;
-        let is_setup = |test: &&TestResult| {
-            test.suite.project.as_ref().is_some_and(|project| project.to_lowercase().contains("setup"))
-        };
-        let others = self.known_users(users).into_iter().chain(self.run.tests.iter().filter(is_setup));
-        let passing = others.filter(|test| test.outcome == Outcome::Passed).map(|test| test.duration_ms);
-        let needed =
-            waiting.iter().map(|patient| patient.passing_ms.max(patient.until_break_ms).unwrap_or(SLACK_MS / 2));
-        Some(2 * needed.chain(passing).max()? + SLACK_MS).filter(|limit| *limit < full / 3 * 2)
+        let passing = self.known_users(users).into_iter().filter(|test| test.outcome == Outcome::Passed);
+        let known = waiting.iter().filter_map(|patient| patient.passing_ms.max(patient.until_break_ms));
+        action_limit(
+            waiting.iter().map(|patient| &self.run.tests[patient.tests[0]]),
+            known.chain(passing.map(|test| test.duration_ms)),
+        )
     }
 
     /// An edit is not proven harmless until every test that uses it has run.
@@ -352,7 +346,8 @@ fn needs_full_time(test: &TestResult, inspection: &Inspection) -> bool {
         .passing_ms
         .zip(inspection.until_break_ms)
         .is_some_and(|(passing, waited_from)| test.duration_ms > waited_from + passing + SLACK_MS / 2);
-    let timed_out = test.failed_attempts().any(|attempt| attempt.status == AttemptStatus::TimedOut);
+    let symptom = &inspection.observation.symptom;
+    let timed_out = !symptom.is_matcher() && symptom.headline.to_lowercase().contains("timeout");
     timed_out && !(is_missing && (inspection.repair.is_some() || had_time))
 }
 
@@ -370,7 +365,7 @@ impl Healer<'_> {
                     .to_owned()
             }
             _ if inspection.observation.reworded_in.is_some() => {
-                "The expected text would have to change, and only a person may approve that.".to_owned()
+                "The expected text would have to change. Edit it yourself, or set `model` for a proposal.".to_owned()
             }
             _ => "No page was recorded that shows which element is meant.".to_owned(),
         }

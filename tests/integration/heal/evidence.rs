@@ -133,16 +133,35 @@ fn the_scaffolded_configuration_with_no_arguments() {
 }
 
 #[test]
-fn a_page_that_loads_after_a_call_that_the_test_time_out_cuts_off() {
+fn css_scopes_on_a_late_page_with_no_action_time_out() {
     let site = Site::deployed();
-    let late = |caption: &str| {
+    let config = site.read("playwright.config.ts").replace("    actionTimeout: patience,\n", "");
+    site.write("playwright.config.ts", config.replace("120_000", "Number(process.env.PATIENCE_MS ?? 30_000) + 10_000"));
+    let late = |class: &str, caption: &str| {
+        let cards = ["Fern", "Monstera"]
+            .map(|name| format!("<li class={class}><h2>{name}</h2><p>$12</p><button>{caption}</button></li>"));
         format!(
-            "<p>Loading</p><script>setTimeout(() => document.body.innerHTML = '<h1>Cart</h1><button data-testid={caption}>Order</button>', 1500)</script>"
+            "<p>Loading</p><script>setTimeout(() => document.body.innerHTML = '<ul>{}</ul>', 1500)</script>",
+            cards.concat()
         )
     };
-    let steps = "await page.goto('/cart');\n  await page.getByTestId('cta').click({ timeout: 0 });";
-    site.page("cart", &late("cta")).spec("cart", "", &[("orders", steps)]).learn();
-    site.page("cart", &late("finish")).break_down(&["--timeout=12000"]);
-    site.fix(&["--state", "../state", "--no-verify"]);
-    assert_eq!(site.added_lines(), ["await page.getByRole('button', { name: 'Order' }).click({ timeout: 0 });"]);
+    let buy = |page: &str| {
+        format!(
+            "await page.goto('/{page}');\n  await page.locator('.card').filter({{ hasText: 'Fern' }}).getByRole('button', {{ name: 'Add to cart' }}).click();"
+        )
+    };
+    site.page("reworded", &late("card", "Add to cart")).page("restyled", &late("card", "Add to cart"));
+    site.spec("shop", "", &[("reworded", &buy("reworded")), ("restyled", &buy("restyled"))]).learn();
+    site.page("reworded", &late("card", "Add to basket"))
+        .page("restyled", &late("tile", "Add to cart"))
+        .break_down(&[]);
+    let (finished, _) = site.fix(&["--state", "../state"]);
+    assert_eq!(
+        site.added_lines(),
+        [
+            "await page.locator('.card').filter({ hasText: 'Fern' }).getByRole('button', { name: 'Add to basket' }).click();",
+            "await page.getByRole('listitem').filter({ hasText: 'Fern' }).getByRole('button', { name: 'Add to cart' }).click();",
+        ]
+    );
+    assert!(finished.stderr.contains("Running 1 test again"), "{}", finished.stderr);
 }

@@ -11,13 +11,11 @@ const THINGS: [&str; 12] =
     ["Anvil", "Bellows", "Chisel", "Drill", "Easel", "Funnel", "Gauge", "Hammer", "Ingot", "Jigsaw", "Kiln", "Lathe"];
 const VERBS: [&str; 3] = ["Edit", "Share", "Archive"];
 
+/// A button's thing and verb, and its node.
+type Button = ((usize, usize), usize);
+
 /// A list with a row of buttons for each thing, and the node of each button.
-fn list(
-    rows: &[usize],
-    skin: &str,
-    wrappers: usize,
-    without: Option<(usize, usize)>,
-) -> (Outline, Vec<((usize, usize), usize)>) {
+fn list(rows: &[usize], skin: &str, wrappers: usize, without: Option<(usize, usize)>) -> (Outline, Vec<Button>) {
     let node = |tag: &str, role: &str, text: &str| Node {
         tag: tag.into(),
         role: role.into(),
@@ -53,7 +51,7 @@ proptest! {
         let meant = (before[0], verb);
         let (old, old_buttons) = list(&before, "old", 0, None);
         let (new, new_buttons) = list(&after, "new", wrappers, is_deleted.then_some(meant));
-        let find = |buttons: &[((usize, usize), usize)]| buttons.iter().find(|(which, _)| *which == meant).map(|(_, node)| *node);
+        let find = |buttons: &[Button]| buttons.iter().find(|(which, _)| *which == meant).map(|(_, node)| *node);
         let (old, new) = (Parts::new(old), Parts::new(new));
         let ranked = Comparison::new(&old, &new).rank(find(&old_buttons).unwrap(), Need::Click, &Hints::default());
         let healed = ranked.first().filter(|best| best.score >= 80).map(|best| best.node);
