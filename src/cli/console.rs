@@ -2,6 +2,7 @@
 
 use std::io::{ErrorKind, IsTerminal, Write, stderr, stdout};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anstyle::AnsiColor;
@@ -16,6 +17,13 @@ use crate::text::{Masker, escape};
 
 /// Started by the first long step, so that a quick run shows none.
 static SPINNER: OnceLock<ProgressBar> = OnceLock::new();
+
+static LOST_OUTPUT: AtomicBool = AtomicBool::new(false);
+
+/// Whether something could not be printed, which the exit code must tell.
+pub fn has_lost_output() -> bool {
+    LOST_OUTPUT.load(Ordering::Relaxed)
+}
 
 struct Steps {
     masker: Masker,
@@ -90,6 +98,7 @@ fn emit(context: &Context, stream: &mut dyn Write, text: &str) {
     match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
         // A closed pipe is the reader's choice.
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            LOST_OUTPUT.store(true, Ordering::Relaxed);
             error(&context.ci, &context.masker, &anyhow::anyhow!("cannot write standard output: {cause}"));
         }
         _ => {}

@@ -61,10 +61,11 @@ pub fn main() -> ExitCode {
         Err(usage) => return if usage.print().is_err() || usage.use_stderr() { trouble } else { ExitCode::SUCCESS },
     };
     let (ci, masker) = (Ci::from_env(), Masker::from_env());
-    dispatch(&matches, &ci, &masker).unwrap_or_else(|error| {
+    let code = dispatch(&matches, &ci, &masker).unwrap_or_else(|error| {
         console::error(&ci, &masker, &error);
         trouble
-    })
+    });
+    if console::has_lost_output() { trouble } else { code }
 }
 
 fn command() -> clap::Command {

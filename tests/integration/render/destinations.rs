@@ -65,7 +65,7 @@ fn a_full_disk_is_named() {
         assert!(run.stderr.contains(&format!("{error}\nhelp: free some space, or set `{setting}`")), "{run:?}");
     }
     let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
-    let run = report(&project, &[]).stdout(full).finish();
+    let run = report(&project, &[]).stdout(full).finish().expect_code(2);
     assert!(run.stderr.contains("cannot write standard output: No space left"), "{run:?}");
 }
 
