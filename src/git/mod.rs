@@ -24,7 +24,7 @@ fn configure() {
         // stranger's configuration, and libgit2 runs none.
         let _ = git2::opts::set_verify_owner_validation(false);
         let _ = git2::opts::set_server_connect_timeout_in_milliseconds(20_000);
-        let _ = git2::opts::set_server_timeout_in_milliseconds(120_000);
+        let _ = git2::opts::set_server_timeout_in_milliseconds(60_000);
         for file in crate::ci::extra_ca_files() {
             // An unusable file shows itself as a certificate error when a connection needs it.
             let _ = git2::opts::set_ssl_cert_file(file);

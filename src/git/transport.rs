@@ -2,7 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use backon::{BackoffBuilder, BlockingRetryable, ExponentialBuilder};
@@ -55,7 +56,7 @@ pub(super) fn list(repository: &Repository, hosting: &Hosting) -> Result<Referen
             default_branch: head.and_then(|target| target.strip_prefix("refs/heads/")).map(str::to_owned),
         })
     };
-    attempt.retry(backoff()).when(is_passing).call().map_err(|error| unreadable(hosting, &error))
+    persist(&hosting.git_url, attempt).map_err(|error| unreadable(hosting, &error))
 }
 
 /// Fetches the newest `depth` commits of a refspec. A ref that does not exist is no error.
@@ -68,7 +69,7 @@ pub(super) fn fetch(repository: &Repository, hosting: &Hosting, refspec: &str, d
         options.depth(if hosting.git_url.starts_with("http") { depth } else { 0 });
         repository.remote_anonymous(&hosting.git_url)?.fetch(&[refspec], Some(&mut options), None)
     };
-    attempt.retry(backoff()).when(is_passing).call().map_err(|error| unreadable(hosting, &error))
+    persist(&hosting.git_url, attempt).map_err(|error| unreadable(hosting, &error))
 }
 
 /// Moves `name` from `lease` to `new`, where `None` is no ref. The server checks the lease under its own lock.
@@ -177,6 +178,26 @@ fn proxy() -> ProxyOptions<'static> {
     options
 }
 
+/// Retries a read. A remote that let one time out is left alone for a while, or each stage would wait in its turn.
+fn persist<T>(url: &str, attempt: impl FnMut() -> Result<T, git2::Error>) -> Result<T, git2::Error> {
+    const REST: Duration = Duration::from_secs(5 * 60);
+    static SILENT: Mutex<BTreeMap<String, Instant>> = Mutex::new(BTreeMap::new());
+    let silent = || SILENT.lock().unwrap_or_else(PoisonError::into_inner);
+    if silent().get(url).is_some_and(|since| since.elapsed() < REST) {
+        return Err(git2::Error::new(ErrorCode::Timeout, ErrorClass::Net, "it timed out earlier in this run"));
+    }
+    attempt.retry(backoff()).when(is_passing).call().inspect_err(|error| {
+        if is_time_out(error) {
+            silent().insert(url.to_owned(), Instant::now());
+        }
+    })
+}
+
+/// Some of libgit2's layers keep the message and lose the code.
+fn is_time_out(error: &git2::Error) -> bool {
+    error.code() == ErrorCode::Timeout || error.message().contains("timed out")
+}
+
 fn backoff() -> ExponentialBuilder {
     ExponentialBuilder::new().with_min_delay(Duration::from_millis(200)).with_jitter().with_max_times(2)
 }
@@ -187,7 +208,7 @@ fn is_denial(error: &git2::Error) -> bool {
 }
 
 fn is_passing(error: &git2::Error) -> bool {
-    !is_denial(error) && error.code() != ErrorCode::Certificate
+    !is_denial(error) && !is_time_out(error) && error.code() != ErrorCode::Certificate
 }
 
 fn unreadable(hosting: &Hosting, error: &git2::Error) -> anyhow::Error {
@@ -197,6 +218,29 @@ fn unreadable(hosting: &Hosting, error: &git2::Error) -> anyhow::Error {
         _ if is_denial(error) => {
             MissingPermission { cause, remedy: "set TESTMEND_TOKEN to a token that may read the repository" }.into()
         }
+        _ if is_time_out(error) => with_remedy(cause, "run this job again when the server answers"),
         _ => anyhow!(cause),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn calls(url: &str, code: ErrorCode) -> usize {
+        let mut calls = 0;
+        let failing = || {
+            calls += 1;
+            Err::<(), _>(git2::Error::new(code, ErrorClass::Net, "no answer"))
+        };
+        assert!(persist(url, failing).is_err());
+        calls
+    }
+
+    #[test]
+    fn a_silent_remote_is_waited_for_once() {
+        assert_eq!(calls("silent", ErrorCode::Timeout), 1);
+        assert_eq!(calls("silent", ErrorCode::Timeout), 0);
+        assert_eq!(calls("failing", ErrorCode::GenericError), 3);
     }
 }
