@@ -3,6 +3,7 @@
 //! Working here rather than in the checkout avoids its owner, its temporary merge, its sparse or partial objects
 //! and its URL rewrites, and leaves it exactly as it was.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -61,6 +62,23 @@ impl Mirror {
         let local = format!("refs/fetched/{:x}", fastrand::u64(..));
         transport::fetch(&self.repository, &self.hosting, &format!("+{name}:{local}"), 1)?;
         Ok(self.repository.refname_to_id(&local).ok())
+    }
+
+    /// The messages of the commits within `depth` steps of a remote ref.
+    pub fn recent_messages(&self, name: &str, depth: u16) -> Result<Vec<String>> {
+        // A repository of its own, since this one may already hold the tip without its parents.
+        let Self { repository, hosting, folder: _folder } = Self::new(self.hosting.clone())?;
+        transport::fetch(&repository, &hosting, &format!("+{name}:refs/fetched/tip"), depth.into())?;
+        let mut level = Vec::from_iter(repository.refname_to_id("refs/fetched/tip").ok());
+        let (mut seen, mut messages) = (HashSet::new(), Vec::new());
+        for _ in 0..depth {
+            let unseen = std::mem::take(&mut level).into_iter().filter(|id| seen.insert(*id));
+            for commit in unseen.filter_map(|id| repository.find_commit(id).ok()) {
+                messages.push(CommitInfo::of(&commit).message);
+                level.extend(commit.parent_ids());
+            }
+        }
+        Ok(messages)
     }
 
     /// Fetches a commit by its id, which the forges allow and a plain server may not.

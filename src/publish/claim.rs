@@ -228,7 +228,7 @@ pub fn cooldown(
         earlier.map(|member| member.published_at).max().filter(|at| is_within(settings.target_cooldown, *at, now))?;
     let wait = duration(u64::try_from(settings.target_cooldown.as_millis()).unwrap_or(u64::MAX));
     Some(format!(
-        "`target-cooldown` is {wait}, and a fix for this place was published at {}",
+        "`target-cooldown` is {wait}, and a fix for the same place or test was published at {}",
         last.strftime("%F %H:%M UTC")
     ))
 }

@@ -12,6 +12,9 @@ use crate::git::{References, branch_ref};
 /// A claim with nothing pushed after this long belongs to a run that died.
 const CLAIM_LIFETIME: Duration = Duration::from_secs(60 * 60);
 
+/// How many commits back the base is searched for a heal branch that was merged without a request.
+const MERGE_SEARCH_DEPTH: u16 = 100;
+
 /// What the remote says of the live batches.
 #[derive(Default)]
 pub struct News {
@@ -110,6 +113,7 @@ fn observe(remote: &Remote, batch: &Batch, references: &References) -> Result<Op
         (Some(_), _) | (None, Some(_)) => {}
         (None, None) if batch.state == BatchState::Claimed => return Ok(is_fresh.then_some(now)),
         (None, None) if requests.is_none() && batch.request.is_some() => {}
+        (None, None) if is_on_base(remote, batch)? => now.state = BatchState::Merged,
         (None, None) => now.state = BatchState::Closed,
     }
     if let Some(tip) = tip.filter(|tip| now.is_live() && batch.commit != Some(tip.to_string())) {
@@ -118,6 +122,12 @@ fn observe(remote: &Remote, batch: &Batch, references: &References) -> Result<Op
         (now.commit, now.state) = (Some(tip.to_string()), BatchState::Open);
     }
     Ok(Some(now))
+}
+
+/// Whether a branch that is gone was merged by hand. Its fixes' ids outlast a rebase and the usual squash message.
+fn is_on_base(remote: &Remote, batch: &Batch) -> Result<bool> {
+    let messages = remote.mirror.recent_messages(&branch_ref(&batch.base), MERGE_SEARCH_DEPTH)?;
+    Ok(batch.members.iter().any(|member| messages.iter().any(|message| message.contains(&member.id))))
 }
 
 /// The news, for a command that publishes nothing. Without a live batch the remote is not contacted.

@@ -115,6 +115,30 @@ fn a_deleted_heal_branch_counts_as_closed() {
 }
 
 #[test]
+fn a_heal_branch_that_was_merged_by_hand_and_deleted_is_not_rejected() {
+    for is_squashed in [false, true] {
+        let scene = Scene::github();
+        scene.run("branch", &[BUY]).go();
+        let branch = format!("refs/heads/{}", scene.heal_branches()[0]);
+        let forge = |arguments: &[&str]| {
+            scene.forge.git(&[&["-c", "user.name=Dev", "-c", "user.email=dev@example.com"], arguments].concat())
+        };
+        let tree = format!("{branch}^{{tree}}");
+        let mut tip = match is_squashed {
+            true => forge(&["commit-tree", &tree, "-p", "main", "-m", &forge(&["log", "-1", &branch])]),
+            false => forge(&["commit-tree", &tree, "-p", "main", "-p", &branch, "-m", "Merge"]),
+        };
+        tip = forge(&["commit-tree", &tree, "-p", &tip, "-m", "Later work"]);
+        forge(&["update-ref", "refs/heads/main", &tip]);
+        forge(&["update-ref", "-d", &branch]);
+        scene.check_out("main");
+        scene.run("branch", &[]).go();
+        assert_eq!(scene.status()["publications"][0]["state"], "merged");
+        assert_eq!(scene.ledger()["verdicts"], serde_json::json!({}));
+    }
+}
+
+#[test]
 fn a_reworded_revision_neither_doubles_an_open_one_nor_revives_a_closed_one() {
     let scene = Scene::github();
     let reworded =
