@@ -74,7 +74,7 @@ def time_publishing(shop: Path, red: Path, port: int, files: int) -> None:
 
 
 def main() -> None:
-    GitBackend.log_message = lambda *_: None  # type: ignore[method-assign,assignment]
+    GitBackend.log_message = lambda *_: None  # type: ignore[method-assign]
     server = ThreadingHTTPServer(("127.0.0.1", 0), GitBackend)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     shop = project(ROOT / "shop/repo", "shop/before")

@@ -148,7 +148,7 @@ impl<'a> Comparison<'a> {
         let rivals = candidates
             .iter()
             .flat_map(|&now| rivals_for(now))
-            .filter(|rival| !aliases.contains(rival) && !(*rival > target && is_itself(*rival)));
+            .filter(|rival| !(aliases.contains(rival) || (*rival > target && is_itself(*rival))));
         let rows = [target].into_iter().chain(rivals).unique().collect_vec();
         let columns =
             candidates.iter().copied().chain(rows[1..].iter().flat_map(|&was| matches_of(was))).unique().collect_vec();

@@ -2,7 +2,7 @@
 
 use crate::diagnose::case::Case;
 use crate::diagnose::verdict::{Cause, Verdict, code, excerpt};
-use crate::model::{Category, LocatorState};
+use crate::model::{Category, EvidenceSource, LocatorState};
 
 pub fn judge(case: &Case) -> Option<Verdict> {
     let headline = &case.symptom.headline;
@@ -21,6 +21,9 @@ pub fn judge(case: &Case) -> Option<Verdict> {
     };
     let element = case.observation.element.as_ref();
     let reason = match element {
+        Some(element) if element.source <= EvidenceSource::Replay => {
+            "No element is clearly the one that the test meant. `testmend review` can confirm a candidate."
+        }
         Some(_) => "The page does not show which element the test meant. A baseline from a passing trace would.",
         None if case.symptom.locator.is_some() => {
             "No page was recorded. Set Playwright's `trace` to `retain-on-failure`."
