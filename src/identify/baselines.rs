@@ -89,11 +89,16 @@ fn key_of(locator: &Locator) -> String {
 
 impl Baselines {
     pub fn is_empty(&self) -> bool {
-        self.noise.is_none()
+        self.noise.is_none() && self.sightings.is_empty()
     }
 
     pub fn noise(&self) -> Option<BTreeSet<String>> {
         Some(self.noise.as_ref()?.keys().cloned().collect())
+    }
+
+    /// For runs that cannot show that a signal is harmless.
+    pub fn without_noise(self) -> Self {
+        Self { noise: None, ..self }
     }
 
     pub fn add_noise(&mut self, keys: impl IntoIterator<Item = String>, day: u32) {

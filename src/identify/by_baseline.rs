@@ -332,7 +332,7 @@ fn agreements(evidence: &Evidence) -> String {
     let Likeness { similarity, shared_key, identifiers, .. } = evidence.likeness;
     let wording = similarity.map(|similarity| match similarity {
         1.0 => "the same wording",
-        0.5.. => "similar wording",
+        0.5.. => "related wording",
         _ => "other wording",
     });
     let identifier = match shared_key {

@@ -87,7 +87,11 @@ impl ChangedLines {
         let singly = options.iter().flatten().map(|rename| vec![rename]);
         singly.chain([options.iter().map(|renames| &renames[0]).collect_vec()]).find_map(|renames| {
             let renamed = renames.iter().fold(locator.clone(), |locator, (_, old, new)| substituted(locator, old, new));
-            let node = view.find(&renamed).filter(|_| renamed != *locator)?.into_iter().exactly_one().ok()?;
+            // An assertion may be about a list.
+            let node = *view
+                .find(&renamed)
+                .filter(|found| renamed != *locator && (found.len() == 1 || need == Need::Look))?
+                .first()?;
             let fact = |(file, old, new): &&(&str, String, String)| {
                 format!("The diff of `{file}` changes `{old}` to `{new}`.")
             };

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::View;
 use super::outline::{Node, is_generated, is_icon_glyph};
+use super::parts::Kind;
 use super::words::is_presentational;
 use crate::locator::{Step, TextMatch, string_literal};
 
@@ -103,7 +104,13 @@ pub fn descriptors(view: &View, node: usize, old: Option<&Step>) -> Vec<Descript
     let mut add =
         |cost: i32, step: Option<Step>| found.extend(step.map(|step| Descriptor { step, cost, wording: None }));
     add(12, attribute(page.test_id_attribute()).map(|id| Step::TestId(TextMatch::Exact(id.to_owned()))));
-    add(if role.is_some_and(|role| LANDMARKS.contains(&role)) { 17 } else { 27 }, by_role(None));
+    let role_cost = match role.unwrap_or_default() {
+        role if LANDMARKS.contains(&role) => 17,
+        role if Kind::of_role(role).is_some() || ["listitem", "row", "table", "article"].contains(&role) => 27,
+        // Being the page's only `strong` or `cell` is an accident.
+        _ => 44,
+    };
+    add(role_cost, by_role(None));
     if page.has_dom() {
         found.extend(css_descriptors(view, node));
     }

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rayon::slice::ParallelSliceMut;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::checkout::file_name;
 use super::report::{Format, Report, fold_retry, hash};
@@ -221,13 +222,12 @@ fn name_legs(reports: &mut [Report]) {
     if reports.len() < 2 {
         return;
     }
-    let count = reports.iter().map(|report| report.ids.len()).sum();
-    let mut seen = FxHashSet::with_capacity_and_hasher(count, FxBuildHasher);
-    let mut homes = FxHashMap::<u64, Vec<usize>>::default();
-    for id in reports.iter().flat_map(|report| &report.ids).filter(|id| !seen.insert(**id)) {
-        homes.entry(*id).or_default();
-    }
-    drop(seen);
+    // Sorting stays in the cache and uses every core, which a set of a million ids does not.
+    let mut ids = reports.iter().map(|report| &report.ids[..]).collect_vec().concat();
+    ids.par_sort_unstable();
+    let repeated = ids.windows(2).filter(|pair| pair[0] == pair[1]);
+    let mut homes: FxHashMap<u64, Vec<usize>> = repeated.map(|pair| (pair[0], Vec::new())).collect();
+    drop(ids);
     if homes.is_empty() {
         return;
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::evidence::{Evidence, sources_of};
-use super::{Context, Depth, publishing, revising};
+use super::{Context, Depth, baselines, publishing, revising};
 use crate::diagnose;
 use crate::git::Checkout;
 use crate::inspect::Inspection;
@@ -49,9 +49,16 @@ pub fn heal(context: &Context, evidence: &mut Evidence, findings: &mut Findings)
 
     let sources = sources_of(context, &findings.run)?;
     let rejected = publishing::rejected_fixes(context);
-    let healer = Healer { inspector: evidence.inspector(context), sources: &sources, verifier, rejected: &rejected };
-    let passwords = healer.heal(findings, &evidence.inspections)?;
-    evidence.later_passwords.extend(passwords);
+    let healer = Healer {
+        inspector: evidence.inspector(context),
+        sources: &sources,
+        verifier,
+        learns: baselines::are_kept(context),
+        rejected: &rejected,
+    };
+    let byproducts = healer.heal(findings, &evidence.inspections)?;
+    evidence.later_passwords.extend(byproducts.passwords);
+    evidence.learnt = evidence.learnt.merged_with(&byproducts.baselines.without_noise());
     revising::revise_with(context, evidence, &sources, verifier.as_ref(), findings)?;
 
     if context.depth == Depth::Fix { write_fixes(context, findings) } else { Ok(()) }
@@ -187,9 +194,8 @@ fn trace(context: &Context, verifier: &Verifier, evidence: &mut Evidence, run: &
                 }) =>
             {
                 let (test, attempt) = (&mut run.tests[index], evidence.inspections[position].observation.attempt);
-                let first = &mut test.attempts[attempt];
-                let traced = again.failed_attempts().next().unwrap_or(first).clone();
-                (first.errors, first.attachments) = (traced.errors, traced.attachments);
+                test.attempts[attempt].attachments =
+                    again.failed_attempts().flat_map(|traced| traced.attachments.clone()).collect();
                 evidence.inspections[position] = evidence.inspector(context).inspect(run, index);
             }
             _ => {}

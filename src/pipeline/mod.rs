@@ -70,13 +70,14 @@ fn examine(context: &mut Context) -> Result<Findings> {
     let commit = context.ci.commit.clone().or_else(|| Checkout::open(&context.workspace).ok()?.head());
     let mut findings = Findings { run, commit, ..Findings::default() };
     let mut evidence = Evidence::gather(context, &findings.run);
-    baselines::keep(context, &evidence.learnt, &mut findings);
+
     findings.notes.append(&mut evidence.notes);
     if context.depth > Depth::Report && context.settings.healing.autofix && !context.ci.untrusted_code {
         healing::heal(context, &mut evidence, &mut findings)?;
     } else {
         findings.issues = evidence.diagnose(&findings.run);
     }
+    baselines::keep(context, &evidence.learnt, &mut findings);
     findings.notes.extend(diagnose::outage(&findings.run, &findings.issues));
     evidence.passwords().for_each(|password| context.masker.add(password));
     Ok(findings)

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::rounds::{Session, State, is_healable};
 use crate::diagnose;
 use crate::identify::{View, links, texts_of};
-use crate::inspect::{Call, Identity, Inspection, Inspector, open_trace, view_at};
+use crate::inspect::{Call, Identity, Inspection, Inspector, Lesson, learn, open_trace, view_at};
 use crate::locator::Locator;
 use crate::model::{Category, FixKind, Outcome, Picture, Run, TestIndex, TestResult};
 
@@ -44,13 +44,22 @@ impl Session<'_> {
         let results: Vec<_> = rerun.tests.par_iter().enumerate().map(read).collect();
         let mut unsure = Vec::new();
         for (index, (test, (uses, failure))) in rerun.tests.iter().zip(results).enumerate() {
-            self.passwords.extend(failure.iter().flat_map(|failure| failure.passwords.clone()));
+            self.byproducts.passwords.extend(failure.iter().flat_map(|failure| failure.passwords.clone()));
             if failure.as_ref().is_some_and(|failure| is_unsure(test, failure)) {
                 unsure.push(index);
             } else if test.outcome != Outcome::Skipped {
                 self.judge_edits(test, &uses, failure.is_none());
                 self.judge_patient(rerun, test, &uses, failure);
             }
+        }
+        let is_healed = |test: &&TestResult| {
+            self.patients.get(&test.key()).is_some_and(|patient| matches!(patient.state, State::Green))
+        };
+        let Inspector { workspace, masker, .. } = self.healer.inspector;
+        if self.healer.learns {
+            let lesson = Lesson { workspace, masker, only: None, keeps_private_pictures: false };
+            let learnt = learn(&rerun.tests.iter().filter(is_healed).collect_vec(), &lesson);
+            self.byproducts.baselines = self.byproducts.baselines.merged_with(&learnt);
         }
         unsure
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
@@ -14,6 +14,8 @@ use crate::model::{AttemptStatus, Files, PlaywrightSetup, Run, TestResult, Works
 use crate::runner::{self, Ending, Finished, Playwright, Selection};
 use crate::text::excerpt;
 use crate::{ingest, text};
+
+const SERVER_PAUSE: Duration = Duration::from_secs(3);
 
 /// The tests to run under each Playwright configuration.
 pub type Selections = BTreeMap<Arc<PlaywrightSetup>, Selection>;
@@ -80,6 +82,20 @@ impl Verifier<'_> {
     /// Runs the selections with `edited` in place, in one Playwright call for each configuration, and restores the
     /// tree. An error means that the tests could not be started, and says why.
     pub fn run(&self, originals: &Files, edited: &Files, selections: &Selections) -> Result<Rerun> {
+        match self.run_once(originals, edited, selections) {
+            // The server of the run before may still hold its port or its lock.
+            Err(error)
+                if error.to_string().contains("config.webServer was not able to start")
+                    || error.to_string().contains("is already used") =>
+            {
+                std::thread::sleep(SERVER_PAUSE);
+                self.run_once(originals, edited, selections)
+            }
+            result => result,
+        }
+    }
+
+    fn run_once(&self, originals: &Files, edited: &Files, selections: &Selections) -> Result<Rerun> {
         let scratch = tempfile::Builder::new().prefix("testmend-").tempdir().context("cannot make a scratch folder")?;
         let (mut originals, mut edited) = (originals.clone(), edited.clone());
         for (file, text, limited) in
@@ -148,5 +164,6 @@ impl Verifier<'_> {
 
 fn last_lines(output: &str) -> String {
     let lines = output.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("at "));
-    lines.tail(5).map(|line| text::shorten(line, 300)).join(" / ")
+    let server = lines.clone().filter(|line| line.starts_with("[WebServer]")).take(3);
+    server.chain(lines.tail(3)).unique().map(|line| text::shorten(line, 300)).join(" / ")
 }

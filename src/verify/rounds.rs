@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::rerun::{Rerun, SLACK_MS, Selections, Verifier, action_limit, selection_of};
 use crate::heal::{self, Request, Shift, line_at};
+use crate::identify::Baselines;
 use crate::inspect::{Identity, Inspection, Inspector, Substitution};
 use crate::locator::Locator;
 use crate::model::{
@@ -25,8 +26,19 @@ pub struct Healer<'a> {
     pub sources: &'a Sources,
     /// `None` where verification is off.
     pub verifier: Option<Verifier<'a>>,
+    /// Whether baselines are kept.
+    pub learns: bool,
     /// The ids of fixes that a person has rejected.
     pub rejected: &'a BTreeSet<String>,
+}
+
+/// What the re-runs showed besides their verdicts.
+#[derive(Default)]
+pub struct Byproducts {
+    /// What they typed into password fields.
+    pub passwords: Vec<String>,
+    /// The elements of the healed tests, so that a new locator has a baseline from its first day.
+    pub baselines: Baselines,
 }
 
 /// An edit that is not proven yet.
@@ -72,13 +84,12 @@ pub(super) struct Session<'a> {
     pub originals: Files,
     /// Why no fix could be verified.
     pub unverified: Option<String>,
-    pub passwords: Vec<String>,
+    pub byproducts: Byproducts,
 }
 
 impl Healer<'_> {
     /// Adds the fixes to `findings` and sets the status of their issues. The working tree ends as it began.
-    /// Answers the passwords that the re-runs typed.
-    pub fn heal(&self, findings: &mut Findings, inspections: &[Inspection]) -> Result<Vec<String>> {
+    pub fn heal(&self, findings: &mut Findings, inspections: &[Inspection]) -> Result<Byproducts> {
         let mut session = Session::new(self, &findings.run, &findings.issues, inspections);
         for round in 1..=MAX_ROUNDS {
             let first_new = session.drafts.len();
@@ -99,10 +110,10 @@ impl Healer<'_> {
                 }
             }
         }
-        let passwords = std::mem::take(&mut session.passwords);
+        let byproducts = std::mem::take(&mut session.byproducts);
         let settlement = session.settle();
         settlement.apply(findings);
-        Ok(passwords)
+        Ok(byproducts)
     }
 }
 
@@ -146,7 +157,7 @@ impl<'a> Session<'a> {
             drafts: Vec::new(),
             originals: Files::new(),
             unverified: None,
-            passwords: Vec::new(),
+            byproducts: Byproducts::default(),
         }
     }
 

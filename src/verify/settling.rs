@@ -23,8 +23,8 @@ enum Ending {
     },
     Unfixed(String),
     Unstable,
-    /// Behind the broken locator lay a bug.
-    Bug(Box<Issue>),
+    /// Behind the broken locator lay another failure, which may be a bug.
+    Later(Box<Issue>),
 }
 
 impl Ending {
@@ -34,7 +34,7 @@ impl Ending {
             Self::Fixed { status, .. } => format!("{status:?}"),
             Self::Unfixed(reason) => format!("unfixed {reason}"),
             Self::Unstable => "unstable".to_owned(),
-            Self::Bug(issue) => format!("bug {}", issue.id),
+            Self::Later(issue) => format!("later {}", issue.id),
         }
     }
 }
@@ -86,7 +86,7 @@ impl Session<'_> {
                 }
             }
             State::Unstable => Ending::Unstable,
-            State::Stuck(_, Some(later)) if later.category == Category::ActualBug => Ending::Bug(later.clone()),
+            State::Stuck(_, Some(later)) if later.category != Category::Unstable => Ending::Later(later.clone()),
             State::Stuck(reason, _) => Ending::Unfixed(reason.clone()),
             State::Broken(_) | State::Edited | State::Green => {
                 Ending::Unfixed("The test kept breaking for more rounds than one run allows.".to_owned())
@@ -119,7 +119,7 @@ impl Settlement {
                 let id = if order == 0 { issue.id.clone() } else { short_hash([&issue.id, &name.unwrap_or_default()]) };
                 let settled = settled(Issue { id, tests, ..issue.clone() }, &endings);
                 match issues.iter_mut().find(|other| other.id == settled.id) {
-                    Some(same_bug) => same_bug.tests.extend(settled.tests),
+                    Some(same) => same.tests.extend(settled.tests),
                     None => issues.push(settled),
                 }
             }
@@ -148,7 +148,7 @@ fn settled(mut issue: Issue, endings: &[&Ending]) -> Issue {
             issue.facts = vec!["In the re-run, the old locator found its element too.".to_owned()];
             issue.status = Status::NoFix { reason: "The locator is right, so no edit was needed.".to_owned() };
         }
-        Some(Ending::Bug(later)) => {
+        Some(Ending::Later(later)) => {
             let first_break = format!(
                 "The test first broke on a stale locator ({}). With that healed, it ran into this.",
                 issue.title

@@ -305,8 +305,10 @@ impl Parser<'_> {
     fn test(&mut self, name: &str, classname: &str, file: &str) -> TestResult {
         let unescaped = unescape(name);
         let title = clean(&unescaped);
+        // Most cases name no file, and glibc's `memcmp` is very slow on the dangling pointer of an empty string.
+        let has_file = |class: &Class| if file.is_empty() { class.file.is_empty() } else { class.file == file };
         let (suite, title) = match &self.class {
-            Some(class) if class.name == classname && class.file == file && !name.is_empty() && name != classname => {
+            Some(class) if class.name == classname && has_file(class) && !name.is_empty() && name != classname => {
                 (class.suite.clone(), title.into())
             }
             _ => self.place_test(&title, classname, file),
