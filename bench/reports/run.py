@@ -74,6 +74,10 @@ def main() -> int:
         scan = measure("bare quick-xml scan", [SCAN, *files], folder, runs=21)
         merger = measure("junit-report-merger", [HERE / "node_modules/.bin/jrm", "merged.xml", *files], folder, runs=1)
         huge = testmend(binary, folder, "huge", 1_000_000, workloads.junit(folder / "huge", 1_000_000, 16), runs=5)
+        for reports in ("small", "junit", "huge"):
+            for output in ("json", "junit", "html"):
+                command: Command = [binary, "report", reports, "--fail-on", "never", f"--{output}", f"out.{output}"]
+                measure(f"testmend --{output}, {reports}", command, folder, runs=3)
         blobs = testmend(binary, folder, "blobs", 20_000, workloads.blobs(folder / "blobs", 20_000, 16), runs=5)
         playwright = REPOSITORY / "fixtures/node_modules/.bin/playwright"
         rival = measure("playwright merge-reports", [playwright, "merge-reports", "--reporter=json", "blobs"], folder, runs=1)
