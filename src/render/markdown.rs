@@ -97,7 +97,8 @@ fn fit(items: usize, bytes: usize, render: impl Fn(Extent) -> Result<String>) ->
     let [richer @ .., mut extent] = EXTENTS;
     extent.issues = items.min(bytes / SHORTEST_LINE);
     let finished = |extent| render(extent).map(|text| format!("{}\n", text.trim()));
-    for richer in richer.into_iter().filter(|_| extent.issues == items) {
+    // Where even their shortest lines take half the room, rendering them all in detail would only waste time.
+    for richer in richer.into_iter().filter(|_| 2 * items * SHORTEST_LINE <= bytes) {
         let text = finished(richer)?;
         if text.len() <= bytes {
             return Ok(text);
