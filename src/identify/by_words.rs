@@ -174,7 +174,7 @@ fn member_with(view: &View, clues: &Clues, part: &Part, need: Need) -> usize {
     let resemblance = |node: &usize| {
         let names = view.outline().nodes[*node].attributes.values();
         let shared = names.cartesian_product(&clues.values).map(|(own, wanted)| words::shared_words(wanted, own));
-        (shared.sum::<usize>(), *node == part.main)
+        (view.outline().nodes[*node].tag == clues.tag, shared.sum::<usize>(), *node == part.main)
     };
     let is_acted_on = need != Need::Look && part.kind.is_control();
     if is_acted_on { part.main } else { part.members.iter().copied().max_by_key(resemblance).unwrap_or(part.main) }
@@ -237,6 +237,11 @@ fn rate_wording(view: &View, text: &str, part: &Part) -> Option<Rating> {
         ))
     };
     let (old_lead, new_lead) = (lead(text), lead(&view.outline().wording(part.main)));
+    // Half of a label may be the caption beside an icon, and then either of the two could be meant.
+    let is_beside_its_lead = || {
+        let beside = view.outline().parent(part.top()).map(|parent| view.outline().text(parent)).unwrap_or_default();
+        !part.shows_text && !part.kind.is_field() && are_the_same(&lead(&beside), &old_lead)
+    };
     let has_it_as_identifier = part.identifiers.iter().any(|identifier| are_the_same(&telling(identifier), &wanted));
     let rate = |phrase: &Phrase| {
         let found = telling(&phrase.words);
@@ -250,7 +255,7 @@ fn rate_wording(view: &View, text: &str, part: &Part) -> Option<Rating> {
                 (86, "its wording and an identifier have the locator's words")
             }
             () if are_the_same(&new_lead, &old_lead) && (covers(&wanted, &found) || 2 * shared > wanted.len()) => {
-                (84, "its wording begins the same")
+                (if is_beside_its_lead() { 65 } else { 84 }, "its wording begins the same")
             }
             () if shared >= 2
                 && found.len() == wanted.len()
