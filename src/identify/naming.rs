@@ -141,6 +141,9 @@ impl Naming<'_> {
         // After a strict-mode violation, the old step only lacks a scope.
         bases.extend(self.old.filter(|old| !matches!(old, Step::XPath(_))).map(|step| as_it_is(step, 1)));
         let own_text = self.view.page.text(self.view.outline().element(self.node)).to_lowercase();
+        let is_shown = |wording: &String| own_text.contains(&wording.to_lowercase());
+        // Text that was asserted to be on the screen is not satisfied by the hidden name of a region.
+        let must_show = matches!(self.old, Some(Step::Text(_))) && !self.view.parts.is_control(self.node);
         bases.retain_mut(|Descriptor { cost, wording, .. }| {
             let is_old = wording.as_ref().is_some_and(|wording| old_texts.contains(wording));
             // The filter or `nth` that follows picks the element, so this step should describe its kind.
@@ -148,10 +151,8 @@ impl Naming<'_> {
             *cost += 25 * i32::from(wording.is_some() && !is_old && self.text_use == TextUse::Avoid);
             match self.text_use {
                 TextUse::Free | TextUse::Avoid => true,
-                TextUse::Forbid => {
-                    is_old || wording.as_ref().is_none_or(|wording| !own_text.contains(&wording.to_lowercase()))
-                }
-                TextUse::Keep => is_old,
+                TextUse::Forbid => is_old || !wording.as_ref().is_some_and(is_shown),
+                TextUse::Keep => is_old && (!must_show || wording.as_ref().is_some_and(is_shown)),
                 TextUse::Require => wording.is_some(),
             }
         });

@@ -281,6 +281,15 @@ pub const SCENARIOS: &[Scenario] = &[
         "ui_change",
     ),
     leave(
+        "asserted text that is now only a hidden name",
+        [
+            "<section><h2>Delivery</h2><p>By road.</p></section>",
+            "<section aria-label=Delivery><p>By road.</p></section>",
+        ],
+        "expect(page.getByText('Delivery')).toBeVisible()",
+        "actual_bug",
+    ),
+    leave(
         "a check for absence",
         ["<p>Fine</p>", "<p>Fine</p><p class=warning>Low stock</p>"],
         "expect(page.locator('.warning')).toBeHidden()",
