@@ -7,9 +7,11 @@ use std::time::Duration;
 
 use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressStyle};
+use itertools::Itertools;
 
 use crate::ci::{Ci, Platform};
-use crate::diagnostic::Progress;
+use crate::diagnostic::{Progress, Remediable};
+use crate::git::MissingPermission;
 use crate::model::Findings;
 use crate::pipeline::{Context, Depth, output};
 use crate::render::{Options, annotations, terminal};
@@ -61,13 +63,21 @@ pub fn progress(ci: &Ci, masker: &Masker) -> Box<dyn Progress> {
 
 pub fn error(ci: &Ci, masker: &Masker, error: &anyhow::Error) {
     stop_spinner();
-    let text = format!("{error:#}");
+    let text = error.chain().map(with_help_line).join(": ");
     let text = masker.mask(&text);
     let label = AnsiColor::Red.on_default().bold();
     let _ = match ci.platform {
         Platform::GitHub => writeln!(stderr(), "::error title=testmend::{}", escape::command_message(&text)),
         _ => writeln!(anstream::stderr(), "{label}error:{label:#} {}", escape::log(&text)),
     };
+}
+
+fn with_help_line(error: &(dyn std::error::Error + 'static)) -> String {
+    match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(Remediable { cause, remedy }), _) => format!("{cause}\nhelp: {remedy}"),
+        (_, Some(MissingPermission { cause, remedy })) => format!("{cause}\nhelp: {remedy}"),
+        (None, None) => error.to_string(),
+    }
 }
 
 pub fn findings(context: &Context, findings: &Findings) {

@@ -37,19 +37,17 @@ pub fn execute(mut context: Context, reports: Reports, depth: Depth) -> Result<E
     }
     context.depth = depth;
     let findings = pipeline::execute(&mut context)?;
-    let written = pipeline::output::write(&context, &findings);
+    let unwritten = pipeline::output::write(&context, &findings);
     console::findings(&context, &findings);
-    written?;
-    let code = exit_code(&context, &findings);
+    unwritten.iter().for_each(|error| console::error(&context.ci, &context.masker, error));
+    let is_done = unwritten.is_empty() && findings.write_error.is_none() && findings.publication.error.is_none();
+    let code = if is_done { verdict_code(&context, &findings) } else { EXIT_TROUBLE.into() };
     // Freeing a million results one by one would take longer than the exit that frees them anyway.
     std::mem::forget(findings.run.tests);
     Ok(code)
 }
 
-fn exit_code(context: &Context, findings: &Findings) -> ExitCode {
-    if findings.publication.error.is_some() {
-        return EXIT_TROUBLE.into();
-    }
+fn verdict_code(context: &Context, findings: &Findings) -> ExitCode {
     // In CI the tested commit stays broken, whatever was healed.
     let heals_count = context.depth == Depth::Fix && !context.ci.is_ci();
     let is_open = |issue: &&Issue| {

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::console;
 use crate::diagnose::{FlakyTest, History};
+use crate::diagnostic::with_remedy;
 use crate::handoff::Handovers;
 use crate::pipeline::{Context, publishing};
 use crate::publish::ledger::Ledger;
@@ -61,7 +62,7 @@ pub(super) fn open_store(context: &Context) -> Result<Store> {
     let store = Store::open_shared(&context.settings, &context.ci, &context.workspace)?;
     ensure!(
         store.is_enabled(),
-        "there is no state to read\nhelp: run this in a checkout that has an `origin`, or give `--state DIR`"
+        with_remedy("there is no state to read", "run this in a checkout that has an `origin`, or give `--state DIR`")
     );
     Ok(store)
 }

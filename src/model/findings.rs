@@ -12,6 +12,8 @@ pub struct Findings {
     pub fixes: Vec<Fix>,
     /// The text of each file that a fix edits, before any edit.
     pub originals: Files,
+    /// Why the fixes could not be written to the working tree, as a sentence. testmend then did not do its job.
+    pub write_error: Option<String>,
     /// Tests that were healed earlier and now pass on the branch.
     pub recovered: Vec<TestIndex>,
     /// Baselines that this run learnt but may not store, for the job that may.

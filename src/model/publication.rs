@@ -9,7 +9,7 @@ pub struct Publication {
     pub withheld: Vec<String>,
     /// Limits that held a fix back, a sentence each.
     pub reached_limits: Vec<String>,
-    /// The fixes could not be written or sent, so testmend could not do its job.
+    /// The fixes could not be sent, so testmend could not do its job.
     pub error: Option<String>,
 }
 

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
-use itertools::Itertools;
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
 
@@ -25,8 +24,10 @@ const STANDARD_OUTPUT: &str = "-";
 
 const WEBHOOK_VARIABLE: &str = "TESTMEND_WEBHOOK_URL";
 
-/// Writes the findings to every destination that was asked for. One that fails does not stop the others.
-pub fn write(context: &Context, findings: &Findings) -> Result<()> {
+/// Writes the findings to every destination that was asked for. One that fails does not stop the others, and its
+/// error is among those answered.
+#[must_use]
+pub fn write(context: &Context, findings: &Findings) -> Vec<anyhow::Error> {
     let (settings, masker) = (&context.settings.output, &context.masker);
     let options = Options::new(&context.settings, &context.ci, masker);
     let may_be_joined = context.depth == Depth::Fix || !findings.run.absent_shards.is_empty();
@@ -45,9 +46,7 @@ pub fn write(context: &Context, findings: &Findings) -> Result<()> {
             .push(append(&path, &outputs::github(findings, settings, masker)).context("cannot set the step outputs"));
     }
     results.push(announce_findings(context, findings, options));
-    let failures = results.into_iter().filter_map(Result::err).map(|error| format!("{error:#}")).join("\n");
-    anyhow::ensure!(failures.is_empty(), failures);
-    Ok(())
+    results.into_iter().filter_map(Result::err).collect()
 }
 
 /// Whether an output goes to standard output, which then has no room for anything else.

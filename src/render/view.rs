@@ -194,6 +194,7 @@ impl<'a> Viewer<'a> {
         }
         let filter = run.filter.iter().map(|filter| format!("The run was filtered with `{filter}`."));
         let failure = publication.error.iter().map(|error| format!("Publishing failed: {error}"));
+        let failure = self.findings.write_error.iter().cloned().chain(failure);
         let withheld = publication.withheld.iter().chain(verdict::reached_limits(self.findings)).cloned();
         let builds = self.findings.failed_builds.iter().take(self.extent.items).map(|build| BuildView {
             name: self.title(&build.name),

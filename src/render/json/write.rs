@@ -113,7 +113,7 @@ impl<'a> Writer<'a> {
                 deliveries: publication.deliveries.iter().map(delivery).collect(),
                 withheld: self.texts(&publication.withheld),
                 reached_limits: self.texts(&publication.reached_limits),
-                error: self.optional(&publication.error),
+                error: self.optional(&publication.error).or_else(|| self.optional(&self.findings.write_error)),
             },
             handover: None,
         }
