@@ -1,7 +1,9 @@
 //! Expands files, folders and globs.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+
+use globset::GlobBuilder;
 
 use super::place::Place;
 use crate::model::Workspace;
@@ -60,7 +62,7 @@ pub fn walk<F: Fn(&str) -> bool>(
 ) -> impl Iterator<Item = Result<PathBuf, walkdir::Error>> + use<F> {
     let entries = walkdir::WalkDir::new(folder).max_depth(depth).into_iter().filter_entry(move |entry| {
         let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !entry.file_type().is_dir() || !(matches!(&*name, "node_modules" | ".git") || skip(&name))
+        entry.depth() == 0 || !entry.file_type().is_dir() || !(is_never_searched(&name) || skip(&name))
     });
     entries.filter_map(|entry| match entry {
         Ok(entry) => {
@@ -109,27 +111,20 @@ impl Search<'_> {
             return;
         }
         let remedy = "Check the path, and that the reports are uploaded even when tests fail";
-        let is_wild = |text: &str| text.contains(['*', '?', '[']);
-        if !is_wild(pattern) {
+        let is_wild = |name: &Component| name.as_os_str().to_string_lossy().contains(['*', '?', '[', '{']);
+        let names = Path::new(pattern).components();
+        let top = directory.join(names.clone().take_while(|name| !is_wild(name)).collect::<PathBuf>());
+        let below: PathBuf = names.skip_while(|name| !is_wild(name)).collect();
+        if below.as_os_str().is_empty() {
             return self.gaps.push(format!("{pattern} does not exist. {remedy}."));
         }
-        let fixed = Path::new(pattern).ancestors().find(|folder| !is_wild(&folder.to_string_lossy()));
-        let top = directory.join(fixed.unwrap_or(Path::new("")));
-        // To this library a final `**` means folders only.
-        let whole = if pattern.ends_with("**") { format!("{pattern}/*") } else { pattern.to_owned() };
-        let absolute = Path::new(&glob::Pattern::escape(&directory.to_string_lossy())).join(whole);
-        let paths = match glob::glob(&absolute.to_string_lossy()) {
-            Ok(paths) => paths,
-            Err(error) => return self.gaps.push(format!("{pattern} is not a valid glob: {}.", error.msg)),
-        };
-        let mut matched = false;
-        for path in paths.flatten() {
-            if !path.strip_prefix(&top).is_ok_and(|below| below.iter().any(|name| name == "node_modules")) {
-                matched |= self.path(&path, Some(&top));
+        match matches_below(&top, &below) {
+            Ok(paths) => {
+                if paths.iter().filter(|path| self.path(path, Some(&top))).count() == 0 {
+                    self.gaps.push(format!("{pattern} matches no files. {remedy}."));
+                }
             }
-        }
-        if !matched {
-            self.gaps.push(format!("{pattern} matches no files. {remedy}."));
+            Err(error) => self.gaps.push(format!("{pattern} is not a valid glob: {}.", error.kind())),
         }
     }
 
@@ -148,6 +143,32 @@ impl Search<'_> {
         }
         any
     }
+}
+
+/// The outermost files and folders below `top` that `glob` matches.
+fn matches_below(top: &Path, glob: &Path) -> Result<Vec<PathBuf>, globset::Error> {
+    let text = glob.to_string_lossy();
+    let matcher = GlobBuilder::new(&text).literal_separator(true).backslash_escape(false).build()?.compile_matcher();
+    let depth = if text.contains("**") { usize::MAX } else { glob.components().count() };
+    let mut entries = walkdir::WalkDir::new(top).follow_links(true).min_depth(1).max_depth(depth).into_iter();
+    let mut paths = Vec::new();
+    while let Some(entry) = entries.next() {
+        let Ok(entry) = entry else { continue };
+        // These are never entered: the links that pnpm makes lead through them in endless ways.
+        let is_passed_over = is_never_searched(&entry.file_name().to_string_lossy());
+        let is_match = !is_passed_over && entry.path().strip_prefix(top).is_ok_and(|below| matcher.is_match(below));
+        if entry.file_type().is_dir() && (is_passed_over || is_match) {
+            entries.skip_current_dir();
+        }
+        if is_match {
+            paths.push(entry.into_path());
+        }
+    }
+    Ok(paths)
+}
+
+fn is_never_searched(folder: &str) -> bool {
+    matches!(folder, "node_modules" | ".git")
 }
 
 fn is_usual(relative: &str) -> bool {

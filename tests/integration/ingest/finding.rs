@@ -33,6 +33,26 @@ fn formats_are_told_by_content() {
 }
 
 #[test]
+fn a_glob_follows_links_but_stays_out_of_dependencies() {
+    let project = Project::new();
+    project.write("apps/web/junit.xml", suite("a", &["adds"])).write("../kept/junit.xml", suite("b", &["adds"]));
+    let link = |target: &str, name: &str| std::os::unix::fs::symlink(project.path(target), project.path(name)).unwrap();
+    link("../kept", "apps/api");
+    link("apps", "apps/web/up");
+    // Packages that depend on each other, as pnpm links them.
+    let packages = ["a", "b", "c"].map(|name| format!("node_modules/.pnpm/{name}"));
+    for package in &packages {
+        project.write(&format!("{package}/junit.xml"), suite("c", &["no!"]));
+    }
+    for package in &packages {
+        packages.iter().enumerate().for_each(|(number, other)| link(other, &format!("{package}/{number}")));
+    }
+    for pattern in ["**/junit.xml", "./apps/*/junit.xml", "apps/{api,web}", "*/*/*.xml"] {
+        assert_complete(&read(&project, &[pattern]), [2, 0, 0, 0]);
+    }
+}
+
+#[test]
 fn finding_nothing_is_never_green() {
     let project = Project::new();
     project.write("r/a.xml", suite("a", &["adds"])).write("docs/notes.txt", "hello");
