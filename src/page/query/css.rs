@@ -149,8 +149,8 @@ impl Evaluation<'_> {
                 Scope::Document(_) => page.parent_or_host(element).is_none(),
             },
             Extension::Visible => page.is_visible(element),
-            Extension::Text(test) => test.selects(page, element),
-            Extension::HasText(test) => !page.at(element).is_metadata && test.matches(page, element),
+            Extension::Text(test) => test.selects(self.search, element),
+            Extension::HasText(test) => !page.at(element).is_metadata && test.matches(self.search, element),
         }
     }
 }

@@ -4,7 +4,8 @@ use anyhow::anyhow;
 use cssparser::{Delimiter, ParseError, ParseErrorKind, Parser, Token};
 
 use super::css::CssQuery;
-use super::text::{TextTest, compile_regex};
+use super::regex::JsRegex;
+use super::text::TextTest;
 use crate::page::style::{Selectors, parse_selectors};
 use crate::page::text::normalize_whitespace;
 
@@ -126,7 +127,7 @@ fn extension(token: &Token, input: &mut Parser) -> Parsed<Option<Extension>> {
             let strings =
                 |input: &mut Parser| input.parse_comma_separated(|input| Ok(input.expect_string()?.to_string()));
             let arguments = input.parse_nested_block(strings)?;
-            let regex = compile_regex(&arguments[0], arguments.get(1).map_or("", String::as_str));
+            let regex = JsRegex::new(&arguments[0], arguments.get(1).map_or("", String::as_str));
             Extension::Text(TextTest::Regex(regex.map_err(ParseError::custom)?))
         }
         ("nth-match", true) => input.parse_nested_block(|input| {

@@ -2,6 +2,7 @@
 
 mod css;
 mod css_parser;
+mod regex;
 mod role;
 mod steps;
 mod text;

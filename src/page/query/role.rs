@@ -2,9 +2,10 @@
 
 use anyhow::{Result, bail};
 
+use super::steps::Search;
 use super::text::AttributeTest;
 use crate::locator::{AttributeSelector, AttributeValue, TextMatch};
-use crate::page::dom::{ElementId, Page};
+use crate::page::dom::ElementId;
 
 #[derive(Default)]
 pub(super) struct RoleQuery {
@@ -56,10 +57,11 @@ impl RoleQuery {
         Ok(())
     }
 
-    pub fn matches(&self, page: &Page, element: ElementId) -> bool {
+    pub fn matches(&self, search: &Search, element: ElementId) -> bool {
+        let page = search.page;
         let has_name = |test: &AttributeTest| match self.include_hidden {
-            true => test.matches(&page.name_with_hidden(element)),
-            false => test.matches(page.name(element)),
+            true => test.matches(search, &page.name_with_hidden(element)),
+            false => test.matches(search, page.name(element)),
         };
         page.role(element) == Some(&self.role)
             && self.states.iter().all(|(option, value)| page.aria_state(element, option) == Some(value))
@@ -68,6 +70,6 @@ impl RoleQuery {
             && self
                 .description
                 .as_ref()
-                .is_none_or(|test| test.matches(&page.description(element, self.include_hidden)))
+                .is_none_or(|test| test.matches(search, &page.description(element, self.include_hidden)))
     }
 }

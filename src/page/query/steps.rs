@@ -149,6 +149,11 @@ impl Search<'_> {
         self.visits.get() <= MAX_VISITS
     }
 
+    /// Makes the query fail, where some test could not be answered.
+    pub fn give_up(&self) {
+        self.visits.set(MAX_VISITS + 1);
+    }
+
     /// The elements below a scope in Playwright's order: its own tree's, then those of each shadow tree.
     pub fn below(&self, scope: Scope, pierce: bool) -> Vec<ElementId> {
         let page = self.page;
@@ -224,19 +229,22 @@ impl Search<'_> {
         };
         let keep = |test: &dyn Fn(ElementId) -> bool| scope.element().filter(|&at| test(at)).into_iter().collect();
         let found = match operation {
-            Operation::Role(query) => below(true, &|element| query.matches(page, element)),
+            Operation::Role(query) => below(true, &|element| query.matches(self, element)),
             Operation::Text { test, pierce } => {
-                test.find(page, scope.element().into_iter().chain(self.below(scope, *pierce)))
+                test.find(self, scope.element().into_iter().chain(self.below(scope, *pierce)))
             }
             Operation::Label(test) => {
-                below(true, &|element| page.raw_labels(element).iter().any(|label| test.matches_label(label)))
+                below(true, &|element| page.raw_labels(element).iter().any(|label| test.matches_label(self, label)))
             }
             Operation::Attribute { names, test, pierce } => below(*pierce, &|element| {
-                names.iter().filter_map(|name| attribute_or_name(page, element, name)).any(|value| test.matches(value))
+                names
+                    .iter()
+                    .filter_map(|name| attribute_or_name(page, element, name))
+                    .any(|value| test.matches(self, value))
             }),
             Operation::Css(query) => query.find(self, scope),
             Operation::XPath(query) => query.find(self, scope)?,
-            Operation::HasText(test, wanted) => keep(&|element| test.matches(page, element) == *wanted),
+            Operation::HasText(test, wanted) => keep(&|element| test.matches(self, element) == *wanted),
             Operation::Has(inner, wanted) => {
                 let has = !self.run(inner, scope)?.is_empty();
                 keep(&|_| has == *wanted)

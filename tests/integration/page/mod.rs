@@ -3,3 +3,4 @@
 mod aria_snapshot;
 mod differential;
 mod queries;
+mod regex;
