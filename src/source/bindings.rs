@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::evaluate::Evaluator;
+use super::parse::is_json;
 use super::playwright::{is_built_in_fixture, takes_fixtures};
 use super::tree::{Kind, Module, Node};
 use super::value::{Env, Shape, Value, varying};
@@ -230,7 +231,7 @@ pub fn is_exports(node: &Node) -> bool {
 
 /// What `require` gives in place of the named exports: `module.exports = ..`, or a JSON file's value.
 fn whole_exports(module: &Arc<Module>) -> Vec<Node> {
-    if super::parse::is_json(&module.file) {
+    if is_json(&module.file) {
         return module.all(Kind::ExportDefault).filter_map(|export| export.child(0)).collect();
     }
     let targets = module.spelling("exports").into_iter().filter_map(|name| name.parent()).filter(is_exports);

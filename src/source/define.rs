@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::align::{Call, Origin, Reading};
+use super::align::{Call, Origin, Reading, Slot};
 use super::arguments::Actual;
 use super::evaluate::Evaluator;
 use super::frames::calls_at;
@@ -68,7 +68,7 @@ pub(super) fn place(call: &Call) -> Location {
 }
 
 fn parameters(call: &Call) -> Vec<String> {
-    let of_slot = |slot: &super::align::Slot| match (&slot.origin, &slot.actual) {
+    let of_slot = |slot: &Slot| match (&slot.origin, &slot.actual) {
         (Origin::Text(text), _) => text.parameters(),
         (Origin::Locator(inner), _) => inner.calls.iter().flat_map(parameters).collect(),
         (_, Some(Actual::Literal(source))) if slot.varies && slot.key != "exact" => vec![source.clone()],
@@ -80,11 +80,8 @@ fn parameters(call: &Call) -> Vec<String> {
 impl Sources {
     /// Traces `locator`, the value at run time, from the failing call at the top of `stack` back to its source.
     pub fn define(&self, stack: &[Location], locator: &Locator) -> Result<Definition, Unresolved> {
-        let in_package = |frame: &&Location| frame.file.split('/').any(|name| name == "node_modules");
-        let stack = &stack[stack.iter().take_while(in_package).count()..];
-        let (site, callers) = stack.split_first().ok_or(Unresolved::NoCallSite)?;
+        let (site, callers, evaluator) = self.failing_site(stack)?;
         let module = self.module(&site.file)?;
-        let evaluator = Evaluator::new(self, stack.iter().filter_map(|frame| self.module(&frame.file).ok()).collect());
         let (callers, mut is_open) = (self.calls_of(callers), false);
         let mut readings = Vec::new();
         for calls in calls_at(&module, site) {

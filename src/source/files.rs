@@ -1,6 +1,5 @@
 //! Reads, parses and links the workspace's source files, each once.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result};
@@ -70,15 +69,10 @@ impl<K: std::hash::Hash + Eq, V: Clone> Cache<K, V> {
 impl Sources {
     /// `paths` is the setting of that name, and `test_files` are those that the reports name.
     pub fn new(workspace: &Workspace, paths: &[String], test_files: impl IntoIterator<Item = String>) -> Result<Self> {
-        let globs = (!paths.is_empty()).then(|| globs(paths)).transpose()?;
-        Ok(Self::with_globs(workspace.clone(), globs, test_files.into_iter().collect()))
-    }
-
-    fn with_globs(workspace: Workspace, paths: Option<GlobSet>, reported_tests: FxHashSet<String>) -> Self {
         let project = Project {
-            workspace,
-            paths,
-            reported_tests,
+            workspace: workspace.clone(),
+            paths: (!paths.is_empty()).then(|| globs(paths)).transpose()?,
+            reported_tests: test_files.into_iter().collect(),
             suite: OnceLock::new(),
             supports: Cache::default(),
             resolver: resolver(),
@@ -86,15 +80,7 @@ impl Sources {
             texts: Cache::default(),
             modules: Cache::default(),
         };
-        Self { project: Arc::new(project), view: Arc::default() }
-    }
-
-    /// Sources that hold one file and never read the disk.
-    pub(super) fn of_one(file: &str, text: &str) -> Self {
-        let nowhere = Workspace { root: PathBuf::new(), directory: PathBuf::new() };
-        let sources = Self::with_globs(nowhere, None, FxHashSet::default());
-        sources.project.suite.get_or_init(|| Suite::of_one(file));
-        sources.with_files(&Files::from([(file.to_owned(), text.to_owned())]))
+        Ok(Self { project: Arc::new(project), view: Arc::default() })
     }
 
     /// The same sources, seeing `files` in place of the disk's.
@@ -138,12 +124,12 @@ impl Sources {
     pub(super) fn imported_file(&self, import: &Node) -> Option<String> {
         let (workspace, from) = (&self.project.workspace, &import.module.file);
         self.project.resolved.get((from.clone(), import.word().to_owned()), || {
-            let path = Some(workspace.root.join(from)).filter(|path| path.is_absolute())?;
+            let path = workspace.root.join(from);
             // A tsconfig that extends a package which is not installed must not hide relative imports.
             let resolver = &self.project.resolver;
             let found = resolver.resolve_file(&path, import.word()).ok();
             let found = found.or_else(|| resolver.resolve(path.parent()?, import.word()).ok())?;
-            workspace.relative(found.path()).filter(|file| !file.split('/').any(|name| name == "node_modules"))
+            workspace.relative(found.path()).filter(|file| !is_in_package(file))
         })
     }
 
@@ -164,6 +150,10 @@ impl Sources {
         }
         found
     }
+}
+
+pub(super) fn is_in_package(file: &str) -> bool {
+    file.split('/').any(|name| name == "node_modules")
 }
 
 fn globs(paths: &[String]) -> Result<GlobSet> {

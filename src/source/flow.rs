@@ -8,6 +8,7 @@ use super::Sources;
 use super::bindings::{ITERATORS, is_exported_binding, is_exports, names_fixtures};
 use super::evaluate::Evaluator;
 use super::members::holder_of_this;
+use super::parse::is_json;
 use super::tree::{Kind, Module, Node};
 use super::value::{Env, Shape, Value};
 
@@ -193,7 +194,7 @@ impl<'a> Flow<'a> {
     fn exported_as(&self, held: &Holder, name: &str) -> Vec<Holder> {
         let file = &held.node.module.file;
         // A JSON file's value, like `export =`, is also the whole module.
-        let is_whole = name == "default" && (super::parse::is_json(file) || held.node.module.text.contains("export ="));
+        let is_whole = name == "default" && (is_json(file) || held.node.module.text.contains("export ="));
         self.exported(file, &if is_whole { held.clone() } else { held.inside(&held.node, Key::Named(name.into())) }, 0)
     }
 

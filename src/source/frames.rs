@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::Sources;
 use super::evaluate::Evaluator;
+use super::files::is_in_package;
 use super::members::constructor;
 use super::tree::{Kind, Module, Node};
 use super::value::{Env, Shape, Value};
+use super::{Sources, Unresolved};
 use crate::model::Location;
 
 /// The calls that a frame may mean, in groups from the likeliest on. Engines point at the method's name, or at the
@@ -33,6 +34,17 @@ pub fn calls_at(module: &Arc<Module>, frame: &Location) -> Vec<Vec<Node>> {
 }
 
 impl Sources {
+    /// The innermost frame outside packages, its callers, and an evaluator for their files.
+    pub(super) fn failing_site<'s>(
+        &self,
+        stack: &'s [Location],
+    ) -> Result<(&'s Location, &'s [Location], Evaluator<'_>), Unresolved> {
+        let stack = &stack[stack.iter().take_while(|frame| is_in_package(&frame.file)).count()..];
+        let (site, callers) = stack.split_first().ok_or(Unresolved::NoCallSite)?;
+        let modules = stack.iter().filter_map(|frame| self.module(&frame.file).ok()).collect();
+        Ok((site, callers, Evaluator::new(self, modules)))
+    }
+
     /// The likeliest calls of each frame that is in the workspace's source.
     pub(super) fn calls_of(&self, stack: &[Location]) -> Vec<Vec<Node>> {
         let likeliest = |frame: &Location| calls_at(&self.module(&frame.file).ok()?, frame).into_iter().next();
@@ -45,7 +57,7 @@ impl Sources {
     }
 }
 
-pub fn is_caught(call: &Node) -> bool {
+fn is_caught(call: &Node) -> bool {
     let handles = |node: Node| {
         let in_try =
             node.index() == 0 && node.parent_if(Kind::Try).is_some_and(|it| it.child_of_kind(Kind::Catch).is_some());

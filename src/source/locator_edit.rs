@@ -4,41 +4,22 @@ use std::ops::Range;
 
 use super::Sources;
 use super::evaluate::operands;
+use super::parse::parse;
 use super::playwright::{builds_locator, starts_locator};
-use super::purpose::Purpose;
+use super::purpose::locates;
 use super::tree::{Kind, Node};
-
-/// Whether two texts of a file differ only in how elements are found.
-///
-/// With one file in view, a string passes if nothing in that file uses it otherwise. [`Sources::is_locator_edit`]
-/// also looks at the files that import it.
-pub fn is_locator_edit(file: &str, before: &str, after: &str) -> bool {
-    Comparison { sources: &Sources::of_one(file, before), lenient: true }.holds(file, after)
-}
-
-impl Sources {
-    /// Whether `after` differs from the present text of `file` only in how elements are found.
-    pub fn is_locator_edit(&self, file: &str, after: &str) -> bool {
-        Comparison { sources: self, lenient: false }.holds(file, after)
-    }
-}
-
-struct Comparison<'a> {
-    sources: &'a Sources,
-    /// Whether a string may go where it cannot be followed.
-    lenient: bool,
-}
 
 /// The bytes that differ in the old text and in the new.
 type Differences = Vec<(Range<usize>, Range<usize>)>;
 
-impl Comparison<'_> {
-    fn holds(&self, file: &str, after: &str) -> bool {
-        let (Ok(old), Ok(new)) = (self.sources.module(file), super::parse::parse(file, after.into())) else {
+impl Sources {
+    /// Whether `after` differs from the present text of `file` only in how elements are found.
+    pub fn is_locator_edit(&self, file: &str, after: &str) -> bool {
+        let (Ok(old), Ok(new)) = (self.module(file), parse(file, after.into())) else {
             return false;
         };
         let mut differences = Differences::new();
-        if !self.compare(&old.root(), &new.root(), &mut differences) {
+        if !self.differ_in_locators(&old.root(), &new.root(), &mut differences) {
             return false;
         }
         // The trees leave out types, comments and keywords, so every other byte is compared as well.
@@ -53,7 +34,8 @@ impl Comparison<'_> {
         })
     }
 
-    fn compare(&self, old: &Node, new: &Node, differences: &mut Differences) -> bool {
+    /// Whether two nodes differ in nothing else. It notes where they do.
+    fn differ_in_locators(&self, old: &Node, new: &Node, differences: &mut Differences) -> bool {
         if old.source() == new.source() {
             return true;
         }
@@ -72,21 +54,17 @@ impl Comparison<'_> {
             };
             differences.push((old_base.span().end..end(old), new_base.span().end..end(new)));
             return new_calls.iter().flat_map(Node::arguments).all(|argument| is_inert(&argument, old))
-                && self.compare(&old_base, &new_base, differences);
+                && self.differ_in_locators(&old_base, &new_base, differences);
         }
         let is_text = |node: &Node| matches!(node.kind(), Kind::String | Kind::Template | Kind::Plus | Kind::Regex);
         if (is_text(old) || is_text(new)) && is_value(old) && is_inert(new, old) {
             differences.push((old.span(), new.span()));
-            return match self.sources.purpose(old) {
-                Purpose::Locates => true,
-                Purpose::Unused | Purpose::Unknown => self.lenient,
-                Purpose::Other => false,
-            };
+            return self.is_used_only(old, &locates);
         }
         old.kind() == new.kind()
             && old.word() == new.word()
             && old.children().len() == new.children().len()
-            && old.children().zip(new.children()).all(|(old, new)| self.compare(&old, &new, differences))
+            && old.children().zip(new.children()).all(|(old, new)| self.differ_in_locators(&old, &new, differences))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Parses JavaScript, TypeScript and JSON into a [`Module`]. The parser's types stay in this file.
 
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -19,6 +20,11 @@ use super::tree::{Entry, Kind, Module};
 
 /// Larger files are bundles or data, not tests.
 const MAX_BYTES: usize = 2 << 20;
+/// What reads a [`Module`] recurses on its depth. Only generated code, such as a very long sum, goes deeper.
+const MAX_DEPTH: usize = 500;
+/// The parser recurses without a limit of its own, so its stack grows with the text. Only what it uses takes memory.
+const STACK_PER_BYTE: usize = 8 << 10;
+const STACK_BYTES: RangeInclusive<usize> = 2 << 20..=512 << 20;
 
 pub fn is_script(file: &str) -> bool {
     SourceType::from_path(file).is_ok()
@@ -30,8 +36,15 @@ pub fn is_json(file: &str) -> bool {
 
 pub fn parse(file: &str, text: Arc<str>) -> Result<Arc<Module>> {
     ensure!(text.len() <= MAX_BYTES, "it is larger than {} MiB", MAX_BYTES >> 20);
-    let allocator = Allocator::default();
-    let entries = if is_json(file) { json(&allocator, &text)? } else { script(&allocator, file, &text)? };
+    let lower = || {
+        let allocator = Allocator::default();
+        if is_json(file) { json(&allocator, &text) } else { script(&allocator, file, &text) }
+    };
+    let stack = text.len().saturating_mul(STACK_PER_BYTE).clamp(*STACK_BYTES.start(), *STACK_BYTES.end());
+    let entries = std::thread::scope(|scope| {
+        let parser = std::thread::Builder::new().stack_size(stack).spawn_scoped(scope, lower)?;
+        parser.join().map_err(|_| anyhow!("the parser failed on it"))?
+    })?;
     Ok(Module::new(file, text, entries))
 }
 
@@ -46,7 +59,7 @@ fn script(allocator: &Allocator, file: &str, text: &str) -> Result<Vec<Entry>> {
     let semantic = SemanticBuilder::new().build(&parsed.program).semantic;
     let mut lowering = Lowering { scoping: Some(semantic.scoping()), ..Lowering::default() };
     lowering.visit_program(&parsed.program);
-    Ok(lowering.finish())
+    lowering.finish()
 }
 
 /// A JSON file reads as `export default VALUE`.
@@ -57,7 +70,7 @@ fn json(allocator: &Allocator, text: &str) -> Result<Vec<Entry>> {
     lowering.open(Kind::Program, String::new(), 0..text.len());
     lowering.open(Kind::ExportDefault, String::new(), 0..text.len());
     lowering.visit_expression(&value.map_err(|_| anyhow!("it is not JSON"))?);
-    Ok(lowering.finish())
+    lowering.finish()
 }
 
 #[derive(Default)]
@@ -68,19 +81,22 @@ struct Lowering<'s> {
     bindings: FxHashMap<SymbolId, usize>,
     references: Vec<(usize, SymbolId)>,
     decorators: Vec<usize>,
+    is_too_deep: bool,
 }
 
 impl Lowering<'_> {
-    fn open(&mut self, kind: Kind, word: String, span: std::ops::Range<usize>) {
+    fn open(&mut self, kind: Kind, word: String, span: Range<usize>) {
         let (id, parent) = (self.entries.len(), self.open.last().copied());
         if let Some(parent) = parent {
             self.entries[parent].children.push(id);
         }
         self.entries.push(Entry { kind, word: word.into(), span, parent, children: Vec::new(), binding: None });
         self.open.push(id);
+        self.is_too_deep |= self.open.len() > MAX_DEPTH;
     }
 
-    fn finish(mut self) -> Vec<Entry> {
+    fn finish(mut self) -> Result<Vec<Entry>> {
+        ensure!(!self.is_too_deep, "it is nested more than {MAX_DEPTH} deep");
         for (reference, symbol) in self.references {
             self.entries[reference].binding = self.bindings.get(&symbol).copied();
         }
@@ -90,7 +106,7 @@ impl Lowering<'_> {
                 self.entries[parent].children.retain(|child| *child != decorator);
             }
         }
-        self.entries
+        Ok(self.entries)
     }
 }
 

@@ -70,8 +70,16 @@ pub enum Declares {
     Hook,
 }
 
-/// `test` goes by any name (`setup`, `it`), so a declaration is known by its shape: a title, then a function.
 pub fn declares(call: &Node) -> Option<Declares> {
+    declaration_shape(call).filter(|shape| *shape != Declares::Test || !is_in_test_or_hook(call))
+}
+
+pub fn is_in_test_or_hook(node: &Node) -> bool {
+    node.ancestors().any(|outer| matches!(declaration_shape(&outer), Some(Declares::Test | Declares::Hook)))
+}
+
+/// `test` goes by any name (`setup`, `it`), so a declaration is known by its shape: a title, then a function.
+fn declaration_shape(call: &Node) -> Option<Declares> {
     let (mut callee, mut names) = (call.callee().filter(|_| call.is(Kind::Call))?, Vec::new());
     while let Some(key) = callee.key() {
         names.push(key.to_owned());
@@ -92,8 +100,7 @@ pub fn declares(call: &Node) -> Option<Declares> {
     let is_local_function = callee.binding().and_then(|binding| binding.parent()).is_some_and(|declaration| {
         declaration.is(Kind::Function) || declaration.child(1).is_some_and(|value| value.is_function())
     });
-    let is_nested = || call.ancestors().any(|outer| matches!(declares(&outer), Some(Declares::Test | Declares::Hook)));
-    (is_plain && arguments.len() >= 2 && !is_local_function && !is_nested()).then_some(Declares::Test)
+    (is_plain && arguments.len() >= 2 && !is_local_function).then_some(Declares::Test)
 }
 
 /// Whether a function is a test, a hook or a fixture, so that its first parameter names fixtures.
@@ -106,12 +113,4 @@ pub fn takes_fixtures(function: &Node) -> bool {
 /// Fixtures that Playwright makes itself, and that others depend on without naming them.
 pub fn is_built_in_fixture(name: &str) -> bool {
     matches!(name, "page" | "context" | "browser" | "request" | "baseURL" | "storageState")
-}
-
-/// Whether a specifier names one of Node's modules for processes, files, the network or running code.
-pub fn is_system_module(specifier: &str) -> bool {
-    let name = specifier.trim_start_matches("node:").split('/').next().unwrap_or_default();
-    let system = "child_process cluster dgram dns fs http http2 https inspector module net os process repl tls v8 vm \
-                  wasi worker_threads";
-    system.split_whitespace().any(|known| known == name)
 }

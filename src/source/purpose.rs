@@ -3,26 +3,33 @@
 use rustc_hash::FxHashSet;
 
 use super::Sources;
+use super::evaluate::Evaluator;
 use super::flow::{Flow, Holder, Key};
 use super::members::constructor;
-use super::playwright::{builds_locator, expectation, is_action, is_system_module, selector_arguments, starts_locator};
+use super::playwright::{builds_locator, is_action, selector_arguments, starts_locator};
 use super::tree::{Kind, Node};
-use super::value::{Env, Shape};
+use super::value::{Env, Scoped, Shape, Value};
 
-/// Ordered so that the greatest of a value's uses is its purpose.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// What a value is used for at one place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
-    /// Nothing that can be seen reads it.
-    Unused,
     Locates,
-    /// It is passed to code that cannot be seen.
-    Unknown,
+    /// Also where it is passed to code that cannot be seen.
     Other,
 }
 
+/// Accepts some of the places at which values end.
+pub type UseTest<'a> = &'a dyn Fn(&Holder, Purpose) -> bool;
+
+pub fn locates(_: &Holder, purpose: Purpose) -> bool {
+    purpose == Purpose::Locates
+}
+
 impl Sources {
-    pub(super) fn purpose(&self, value: &Node) -> Purpose {
-        Flow::new(self).ends(value).into_iter().map(|(_, purpose)| purpose).max().unwrap_or(Purpose::Unused)
+    /// Whether a value is used at all, and only in ways that are `allowed`.
+    pub(super) fn is_used_only(&self, value: &Node, allowed: UseTest) -> bool {
+        let ends = Flow::new(self).ends(value);
+        !ends.is_empty() && ends.iter().all(|(end, purpose)| allowed(end, *purpose))
     }
 }
 
@@ -68,7 +75,7 @@ impl Flow<'_> {
             let patterns = functions
                 .iter()
                 .map(|function| function.parameter(position).filter(|it| !it.is(Kind::Other))?.child(0));
-            let patterns: Vec<Node> = patterns.collect::<Option<_>>().ok_or(Purpose::Unknown)?;
+            let patterns: Vec<Node> = patterns.collect::<Option<_>>().ok_or(Purpose::Other)?;
             return Ok(patterns.iter().flat_map(|pattern| self.bind(&held.at(pattern))).collect());
         }
         let is_locator_option = matches!(held.path.last(), Some(Key::Named(_)));
@@ -78,24 +85,15 @@ impl Flow<'_> {
         {
             return Err(Purpose::Locates);
         }
-        let is_known = expectation(&call).is_some()
-            || is_action(call.method())
-            || import_behind(&head).is_some_and(|import| is_system_module(import.word()))
-            || (head.is(Kind::Reference) && head.binding().is_none())
-            || matches!(head.word(), "expect" | "test")
-            || call
-                .receiver()
-                .is_some_and(|it| matches!(it.key().unwrap_or(it.word()), "page" | "request" | "context"))
-            || call.arguments().iter().any(Node::is_function);
-        Err(if is_known { Purpose::Other } else { Purpose::Unknown })
+        Err(Purpose::Other)
     }
 
     /// The workspace's functions that a call is known to reach.
     pub fn functions_called(&self, call: &Node) -> Vec<Node> {
         let Some(callee) = call.callee() else { return Vec::new() };
-        let evaluator = super::evaluate::Evaluator::new(self.sources, vec![call.module.clone()]);
+        let evaluator = Evaluator::new(self.sources, vec![call.module.clone()]);
         let first_constructor =
-            |class, skip| evaluator.lineage(class).iter().skip(skip).find_map(|it| constructor(&it.node));
+            |class: &Scoped, skip| evaluator.lineage(class).iter().skip(skip).find_map(|it| constructor(&it.node));
         if callee.is(Kind::Super) {
             let class = call.ancestors().find(|outer| outer.is(Kind::Class)).map(|class| Env::default().scoped(&class));
             return class.iter().filter_map(|class| first_constructor(class, 1)).collect();
@@ -106,25 +104,11 @@ impl Flow<'_> {
         if is_playwrights && values.iter().any(|value| value.is_unknown()) {
             return Vec::new();
         }
-        let function = |value: &super::value::Value| match &value.shape {
+        let function = |value: &Value| match &value.shape {
             Shape::Function(function, _) => Some(function.node.clone()),
-            Shape::Class(class, _) => evaluator.lineage(class).iter().find_map(|it| constructor(&it.node)),
+            Shape::Class(class, _) => first_constructor(class, 0),
             _ => None,
         };
         values.iter().filter_map(function).collect()
     }
-}
-
-/// The import or `require` that a name comes from.
-pub fn import_behind(name: &Node) -> Option<Node> {
-    let declaration = name.binding().and_then(|binding| {
-        binding
-            .ancestors()
-            .find(|it| matches!(it.kind(), Kind::Import | Kind::Declarator | Kind::Parameters | Kind::Block))
-    });
-    let source = match declaration {
-        Some(declarator) if declarator.is(Kind::Declarator) => declarator.child(1)?.head(),
-        other => other.unwrap_or_else(|| name.clone()),
-    };
-    matches!(source.kind(), Kind::Import | Kind::Require).then_some(source)
 }

@@ -9,11 +9,28 @@ use super::arguments::{Actual, FIRST, selector_string};
 use super::define::{is_chained, place};
 use super::parse::parse;
 use super::plan::{Change, has_bare_selector, plan, retouched};
+use super::playwright::builds_locator;
+use super::purpose::locates;
 use super::strings::{Carrier, Style, carriers, compose, quote_near, replace_expression, require_used};
 use super::tree::{Kind, Node};
-use super::{Definition, Unresolved};
+use super::{Definition, Sources, Unresolved};
 use crate::locator::{Locator, Step, string_literal};
-use crate::model::{Edit, Files, apply_edits};
+use crate::model::{Edit, Files, Location, apply_edits};
+
+impl Sources {
+    /// Passes `edits` on if their files may be edited and still parse. `site` is the place to blame.
+    pub(super) fn checked(&self, edits: Vec<Edit>, site: Location) -> Result<Vec<Edit>, Unresolved> {
+        let mut originals = Files::new();
+        for file in edits.iter().map(|edit| &edit.file).unique() {
+            if !self.may_edit(file) {
+                return Err(Unresolved::NotEditable(file.clone()));
+            }
+            originals.insert(file.clone(), self.module(file)?.text.to_string());
+        }
+        let all_parse = |files: Files| files.into_iter().all(|(file, text)| parse(&file, text.into()).is_ok());
+        if apply_edits(&originals, &edits).is_ok_and(all_parse) { Ok(edits) } else { Err(Unresolved::Unwritable(site)) }
+    }
+}
 
 impl Definition {
     /// The smallest edit that makes the source evaluate to `new`.
@@ -21,18 +38,7 @@ impl Definition {
     /// In a string that has to stay one, roles and texts are written as `role=` and `text=` selectors. They find the
     /// same elements, but a re-run reports them as [`Definition::spelled`] says.
     pub fn rewrite(&self, new: &Locator) -> Result<Vec<Edit>, Unresolved> {
-        let edits = self.edits(new)?;
-        let mut originals = Files::new();
-        for file in edits.iter().map(|edit| &edit.file).unique() {
-            if !self.sources.may_edit(file) {
-                return Err(Unresolved::NotEditable(file.clone()));
-            }
-            originals.insert(file.clone(), self.sources.module(file)?.text.to_string());
-        }
-        let edited = apply_edits(&originals, &edits).ok();
-        let parses =
-            edited.is_some_and(|files| files.into_iter().all(|(file, text)| parse(&file, text.into()).is_ok()));
-        if parses { Ok(edits) } else { Err(self.unwritable(0)) }
+        self.sources.checked(self.edits(new)?, place(&self.calls[0]))
     }
 
     fn unwritable(&self, call: usize) -> Unresolved {
@@ -118,7 +124,9 @@ impl Definition {
         let Some(wanted) = wanted.filter(|wanted| slot.actual.as_ref() != Some(wanted)) else { return Ok(Vec::new()) };
         let (expression, sources) = (&slot.expression, &self.sources);
         let source = match (&slot.origin, wanted, &slot.actual) {
-            (Origin::Text(text), Actual::String(new), _) => return sources.rewrite_string(expression, text, new),
+            (Origin::Text(text), Actual::String(new), _) => {
+                return sources.rewrite_string(expression, text, new, &locates);
+            }
             (Origin::Text(text), Actual::Selector(steps), _) => {
                 let mut new = selector_string(steps).ok_or_else(|| Unresolved::NeedsSelector(text.node.location()))?;
                 let engine = ["css=", "xpath="].into_iter().find(|engine| text.value().starts_with(engine));
@@ -127,12 +135,14 @@ impl Definition {
                 {
                     new = format!("{engine}{body}");
                 }
-                return sources.rewrite_string(expression, text, &new);
+                return sources.rewrite_string(expression, text, &new, &locates);
             }
             (Origin::Locator(inner), Actual::Locator(new), Some(Actual::Locator(old))) => {
                 return self.inner(old, inner).edits(new);
             }
-            (Origin::Literal(node), Actual::Literal(new), _) if sources.require_own(expression, node).is_ok() => {
+            (Origin::Literal(node), Actual::Literal(new), _)
+                if sources.require_own(expression, node, &locates).is_ok() =>
+            {
                 return Ok(vec![node.replaced_by(new.clone())]);
             }
             _ if slot.varies => return Err(Carrier::whole(expression, shown(slot), true).lost()),
@@ -282,7 +292,7 @@ fn removal(call: &Node) -> Option<Edit> {
 /// An expression for the page at a call, from which the locator inside `has` starts.
 fn page_at(call: &Node) -> String {
     let mut start = call.clone();
-    while let Some(receiver) = start.receiver().filter(|_| super::playwright::builds_locator(start.method())) {
+    while let Some(receiver) = start.receiver().filter(|_| builds_locator(start.method())) {
         start = receiver;
     }
     let in_scope = |binding: &Node| {

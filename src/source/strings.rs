@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::purpose::Purpose;
+use super::parse::is_json;
+use super::purpose::UseTest;
 use super::text::{Form, Text};
 use super::tree::{Kind, Node};
 use super::{Sources, Unresolved};
@@ -113,9 +114,9 @@ pub fn compose(value: &str, carriers: &[Carrier], quote: char, style: Style) -> 
     };
     for (place, carrier) in &placed {
         pieces.extend(literal(&value[done..place.start]));
-        pieces.push(match (style, carrier.expression.kind()) {
-            (Style::Template, _) => format!("${{{}}}", carrier.expression.source()),
-            (Style::Concatenation, _) => carrier.expression.source().to_owned(),
+        pieces.push(match style {
+            Style::Template => format!("${{{}}}", carrier.expression.source()),
+            Style::Concatenation => carrier.expression.source().to_owned(),
         });
         done = place.end;
     }
@@ -158,9 +159,16 @@ pub fn replace_expression(expression: &Node, source: &str) -> Edit {
 }
 
 impl Sources {
-    /// Makes the argument `expression`, whose value is `text`, evaluate to `new`.
-    pub(super) fn rewrite_string(&self, expression: &Node, text: &Text, new: &str) -> Result<Vec<Edit>, Unresolved> {
-        match self.rewrite_origin(expression, text, new) {
+    /// Makes the argument `expression`, whose value is `text`, evaluate to `new`. Its definition changes only if
+    /// all uses of that are `allowed`.
+    pub(super) fn rewrite_string(
+        &self,
+        expression: &Node,
+        text: &Text,
+        new: &str,
+        allowed: UseTest,
+    ) -> Result<Vec<Edit>, Unresolved> {
+        match self.rewrite_origin(expression, text, new, allowed) {
             Err(Unresolved::Shared(place)) => {
                 write_at(expression, text, new).map(|edit| vec![edit]).map_err(|_| Unresolved::Shared(place))
             }
@@ -170,7 +178,13 @@ impl Sources {
     }
 
     /// Changes `text` where it is defined.
-    fn rewrite_origin(&self, argument: &Node, text: &Text, new: &str) -> Result<Vec<Edit>, Unresolved> {
+    fn rewrite_origin(
+        &self,
+        argument: &Node,
+        text: &Text,
+        new: &str,
+        allowed: UseTest,
+    ) -> Result<Vec<Edit>, Unresolved> {
         if text.value() == new {
             return Ok(Vec::new());
         }
@@ -185,19 +199,19 @@ impl Sources {
             let inside = new.strip_prefix(&carrier.before).and_then(|rest| rest.strip_suffix(&carrier.after));
             let part = parts.iter().find(|(written, _)| *written == carrier.expression);
             if let Some(((_, part), inside)) = part.zip(inside.filter(|inside| !inside.is_empty())) {
-                match self.rewrite_origin(argument, part, inside) {
+                match self.rewrite_origin(argument, part, inside, allowed) {
                     Err(_) if !carrier.is_required => {}
                     done => return done,
                 }
             }
         }
-        self.require_own(argument, &text.node)?;
+        self.require_own(argument, &text.node, allowed)?;
         Ok(vec![write_at(&text.node, text, new)?])
     }
 
-    /// Checks that changing `origin` changes nothing but locators.
-    pub(super) fn require_own(&self, argument: &Node, origin: &Node) -> Result<(), Unresolved> {
-        match argument.bare() == *origin || self.purpose(origin) == Purpose::Locates {
+    /// Checks that changing `origin` reaches only uses that are `allowed`.
+    pub(super) fn require_own(&self, argument: &Node, origin: &Node, allowed: UseTest) -> Result<(), Unresolved> {
+        match argument.bare() == *origin || self.is_used_only(origin, allowed) {
             true => Ok(()),
             false => Err(Unresolved::Shared(origin.location())),
         }
@@ -205,7 +219,7 @@ impl Sources {
 }
 
 fn write_at(expression: &Node, text: &Text, new: &str) -> Result<Edit, Unresolved> {
-    if super::parse::is_json(&expression.module.file) {
+    if is_json(&expression.module.file) {
         return Ok(expression.replaced_by(serde_json::Value::from(new).to_string()));
     }
     let carriers = carriers(expression, text);

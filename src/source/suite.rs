@@ -8,23 +8,16 @@ use rayon::prelude::*;
 use super::Sources;
 use super::files::Cache;
 use super::parse::is_script;
-use super::playwright::{declares, starts_locator};
+use super::playwright::{declares, is_action, starts_locator};
 use super::tree::{Kind, Module};
 
 /// The repository's tests and what supports them.
-#[derive(Default)]
 pub(super) struct Suite {
     pub tests: BTreeSet<String>,
     /// The tests, with their page objects, fixtures and helpers.
     pub files: BTreeSet<String>,
     other_scripts: Vec<String>,
     used_by_application: Cache<String, bool>,
-}
-
-impl Suite {
-    pub fn of_one(file: &str) -> Self {
-        Self { files: [file.to_owned()].into(), ..Self::default() }
-    }
 }
 
 impl Sources {
@@ -144,7 +137,7 @@ fn drives_browser(module: &Arc<Module>) -> bool {
     module.text.contains("@playwright/")
         || module.imports().any(|import| import.word().starts_with("playwright"))
         || module.all(Kind::Call).any(|call| {
-            let is_page_method = super::playwright::is_action(call.method()) || call.method() == "goto";
+            let is_page_method = is_action(call.method()) || call.method() == "goto";
             starts_locator(call.method())
                 || (is_page_method && call.receiver().is_some_and(|it| acts_on_page(it.source())))
         })

@@ -13,6 +13,8 @@ pub enum Unresolved {
     Unreadable { file: String, reason: String },
     #[error("The locator used at {0} could not be traced to the place that defines it.")]
     Untraced(Location),
+    #[error("The text expected at {0} could not be traced to one string in the source.")]
+    UntracedText(Location),
     #[error("The locator could come from {}, and nothing says which.", .0.iter().join(" or "))]
     Ambiguous(Vec<Location>),
     #[error("The locator is defined in {0}, which testmend may not edit; the `paths` setting can allow it.")]

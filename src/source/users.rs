@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Sources;
 use super::bindings::names_fixtures;
 use super::flow::{Flow, Holder, Key};
-use super::playwright::{Declares, declares, is_built_in_fixture};
+use super::playwright::{Declares, declares, is_action, is_built_in_fixture, is_in_test_or_hook};
 use super::tree::{Kind, Node};
 use crate::model::{Edit, TestResult};
 
@@ -102,9 +102,8 @@ impl Search<'_> {
     }
 
     fn group(&mut self, group: &Node) {
-        let is_inside_body =
-            |call: &Node| call.ancestors().any(|it| matches!(declares(&it), Some(Declares::Test | Declares::Hook)));
-        let calls: Vec<Node> = group.subtree().filter(|call| call.is(Kind::Call) && !is_inside_body(call)).collect();
+        let calls: Vec<Node> =
+            group.subtree().filter(|call| call.is(Kind::Call) && !is_in_test_or_hook(call)).collect();
         // A plain call among the declarations may declare tests of its own, elsewhere.
         let may_declare = |call: &Node| {
             call.parent_if(Kind::Statement).is_some() && call.method().is_empty() && declares(call).is_none()
@@ -147,7 +146,7 @@ fn is_group_body(function: &Node) -> bool {
 
 /// Whether an expression is a call that does more than build a locator or an object.
 fn has_effects(node: &Node) -> bool {
-    node.is(Kind::Call) && super::playwright::is_action(node.method())
+    node.is(Kind::Call) && is_action(node.method())
 }
 
 /// Whether a fixture may run for tests that do not ask for it. Only a table that is written in place tells.

@@ -4,7 +4,6 @@ use itertools::Itertools;
 
 use super::{Guard, Refusal, Version, compact, differences, owner};
 use crate::source::playwright::{Declares, declares, is_action};
-use crate::source::purpose::import_behind;
 use crate::source::tree::{Kind, Node};
 
 /// Names of methods and options, by the guard that they offend.
@@ -207,4 +206,18 @@ fn is_last_in_function(statement: &Node) -> bool {
     statement.parent().is_some_and(|body| {
         body.parent().is_some_and(|it| it.is_function()) && statement.index() + 1 == body.children().len()
     })
+}
+
+/// The import or `require` that a name comes from.
+fn import_behind(name: &Node) -> Option<Node> {
+    let declaration = name.binding().and_then(|binding| {
+        binding
+            .ancestors()
+            .find(|it| matches!(it.kind(), Kind::Import | Kind::Declarator | Kind::Parameters | Kind::Block))
+    });
+    let source = match declaration {
+        Some(declarator) if declarator.is(Kind::Declarator) => declarator.child(1)?.head(),
+        other => other.unwrap_or_else(|| name.clone()),
+    };
+    matches!(source.kind(), Kind::Import | Kind::Require).then_some(source)
 }

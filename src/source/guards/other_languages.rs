@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
+use rustc_hash::FxHashSet;
 
 use super::refusal::quoted;
 use super::{Guard, Refusal, differences};
 use crate::model::Location;
 
-#[expect(clippy::expect_used, reason = "the patterns are constants")]
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
 }
@@ -99,10 +99,12 @@ pub fn review(file: &str, before: &str, after: &str) -> Result<Vec<String>, Refu
         let location = Location { file: file.to_owned(), line: statement.line, column: 0 };
         Refusal { guard, location, detail: quoted(&statement.source) }
     };
-    let ((old, old_depth), (new, new_depth)) = (statements(file, before), statements(file, after));
-    if old_depth != new_depth {
+    let ((old, old_unpaired), (new, new_unpaired)) = (statements(file, before), statements(file, after));
+    if old_unpaired != new_unpaired {
         return Err(Refusal::in_file(Guard::Syntax, file, "its brackets or quotes do not pair up"));
     }
+    let assertions = old.iter().filter(|statement| ASSERTION.is_match(&statement.words()));
+    let checked: FxHashSet<String> = assertions.flat_map(Statement::names).map(str::to_owned).collect();
     let (removed, mut added) = differences(old, new, |it| (it.owner.clone(), it.indentation, it.tokens.clone()));
     for statement in &added {
         let words = statement.words();
@@ -151,12 +153,9 @@ pub fn review(file: &str, before: &str, after: &str) -> Result<Vec<String>, Refu
         }
     }
     // A new function could take the place of a test or of an assertion, and a new value that of the checked one.
-    let checked = |name: &str| {
-        statements(file, before).0.iter().any(|it| ASSERTION.is_match(&it.words()) && it.names().contains(&name))
-    };
     let overwrites = |statement: &Statement| match &statement.tokens[..] {
         [.., (name, false), (equals, false), (_, true)] | [.., (name, false), (equals, false), (_, true), _] => {
-            equals == "=" && checked(name)
+            equals == "=" && checked.contains(name)
         }
         _ => false,
     };
@@ -179,24 +178,32 @@ fn keeps_literals(before: &Statement, after: &Statement) -> bool {
         || !(OPEN.is_match(&words) || before.literals().zip(after.literals()).any(is_cut))
 }
 
-/// The statements of a file, and how many brackets and quotes are left open.
-fn statements(file: &str, text: &str) -> (Vec<Statement>, [i32; 3]) {
+/// How many more were opened than closed.
+#[derive(Default, PartialEq)]
+struct Unpaired {
+    brackets: i32,
+    braces: i32,
+    quotes: i32,
+}
+
+fn statements(file: &str, text: &str) -> (Vec<Statement>, Unpaired) {
     let has_hash_comments =
         [".py", ".rb", ".ex", ".exs", ".sh", ".feature", ".robot"].iter().any(|it| file.ends_with(it));
     let tokens = if has_hash_comments { &HASH_TOKENS } else { &SLASH_TOKENS };
-    let (mut statements, mut open) = (Vec::<Statement>::new(), [0; 3]);
+    let (mut statements, mut open) = (Vec::<Statement>::new(), Unpaired::default());
     let (mut start, mut owner) = (None, String::new());
+    let (mut line, mut counted) = (1, 0);
     for found in tokens.captures_iter(text).filter(|found| found.name("comment").is_none()) {
         let token = found.get_match();
         match token.as_str() {
-            "(" | "[" => open[0] += 1,
-            ")" | "]" => open[0] -= 1,
-            "{" => open[1] += 1,
-            "}" => open[1] -= 1,
-            "\"" => open[2] += 1,
+            "(" | "[" => open.brackets += 1,
+            ")" | "]" => open.brackets -= 1,
+            "{" => open.braces += 1,
+            "}" => open.braces -= 1,
+            "\"" => open.quotes += 1,
             "\n" => {
                 // A chain goes on where the next line starts with a dot.
-                if open[0] <= 0 && !text[token.end()..].trim_start().starts_with('.') {
+                if open.brackets <= 0 && !text[token.end()..].trim_start().starts_with('.') {
                     start = None;
                     let declaration = statements
                         .last()
@@ -211,7 +218,7 @@ fn statements(file: &str, text: &str) -> (Vec<Statement>, [i32; 3]) {
         let first = *start.get_or_insert_with(|| {
             let before = &text[..token.start()];
             let indentation = before.len() - before.rfind('\n').map_or(0, |end| end + 1);
-            let line = before.matches('\n').count() as u32 + 1;
+            line += before[std::mem::replace(&mut counted, before.len())..].matches('\n').count() as u32;
             statements.push(Statement {
                 line,
                 indentation,

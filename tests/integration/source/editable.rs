@@ -51,7 +51,7 @@ fn the_setting_replaces_the_default_but_not_the_protection() {
     assert_eq!(editable(&code, &["./pom/", "flows/*.spec.ts"]), ["flows/buy.spec.ts", "pom/cart.ts", "pom/index.ts"]);
     assert_eq!(editable(&code, &["**"]).len(), code.files.len() - 5);
     let error = Sources::new(&code.workspace, &["e2e/[".to_owned()], []).err().unwrap().to_string();
-    assert!(error.contains("`e2e/[` in `paths` is not a glob") && error.contains("help:"), "{error}");
+    assert!(error.contains("`e2e/[` in `paths` is not a glob") && error.contains("write one such as"), "{error}");
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! Edits that must not pass for locator fixes. Every heal in the other files checks those that must.
 
-use testmend::source::is_locator_edit;
-
 use super::Code;
 
 const SPEC: &str = "import { execSync } from 'node:child_process';
@@ -19,6 +17,8 @@ test('pays', async ({ page }) => {
 
 #[test]
 fn anything_else_is_not_a_locator_edit() {
+    let code = Code::new(&[("a.spec.ts", SPEC), ("test_a.py", "a = 1")]);
+    let sources = code.sources();
     for (before, after) in [
         ("'40'", "'41'"),
         ("'pays'", "'paid'"),
@@ -44,9 +44,9 @@ fn anything_else_is_not_a_locator_edit() {
         ("});", "}"),
     ] {
         assert!(SPEC.contains(before));
-        assert!(!is_locator_edit("a.spec.ts", SPEC, &SPEC.replacen(before, after, 1)), "{before} to {after}");
+        assert!(!sources.is_locator_edit("a.spec.ts", &SPEC.replacen(before, after, 1)), "{before} to {after}");
     }
-    assert!(!is_locator_edit("test_a.py", "a = 1", "a = 2"));
+    assert!(!sources.is_locator_edit("test_a.py", "a = 2"));
 }
 
 #[test]

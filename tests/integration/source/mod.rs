@@ -4,6 +4,7 @@ mod editable;
 mod locator_edit;
 mod playwright;
 mod properties;
+mod rewording;
 mod rewriting;
 mod scale;
 mod tracing;
@@ -63,17 +64,22 @@ impl Code {
         self.define(old)?.rewrite(&Locator::from_source(new).unwrap())
     }
 
+    /// The one file that holds `before`, with `after` in its place.
+    #[track_caller]
+    pub fn with_replaced(&self, before: &str, after: &str) -> Files {
+        assert_eq!(self.files.values().map(|text| text.matches(before).count()).sum::<usize>(), 1, "{before}");
+        let changed = self.files.iter().filter(|(_, text)| text.contains(before));
+        changed.map(|(file, text)| (file.clone(), text.replace(before, after))).collect()
+    }
+
     /// Checks that the rewrite replaces `before`, which occurs once, by `after`, and leaves every other byte alone.
     #[track_caller]
     pub fn heals(&self, old: &str, new: &str, before: &str, after: &str) {
         let edits = self.rewrite(old, new).unwrap_or_else(|reason| panic!("{reason}"));
-        assert_eq!(self.files.values().map(|text| text.matches(before).count()).sum::<usize>(), 1, "{before}");
-        let changed = self.files.iter().filter(|(_, text)| text.contains(before));
-        let expected: Files = changed.map(|(file, text)| (file.clone(), text.replace(before, after))).collect();
+        let expected = self.with_replaced(before, after);
         assert_eq!(apply_edits(&self.files, &edits).unwrap(), expected);
         for (file, text) in &expected {
             assert!(self.sources().is_locator_edit(file, text), "not taken for a locator edit: {text}");
-            assert!(testmend::source::is_locator_edit(file, &self.files[file], text), "not by itself: {text}");
         }
     }
 

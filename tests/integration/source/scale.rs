@@ -34,3 +34,21 @@ fn one_definition_among_many_alike() {
     assert_eq!(apply_edits(&code.files, &edits).unwrap().into_keys().collect::<Vec<_>>(), ["e2e/pages/p7.ts"]);
     assert_eq!(sources.users_of(&edits).len(), SPECS / PAGES);
 }
+
+#[test]
+fn generated_code_of_any_depth_is_passed_over() {
+    let sum = format!("export const DATA = {}'';", "'a' + ".repeat(30_000));
+    let brackets = format!("export const LIST = {}{};", "[".repeat(20_000), "]".repeat(20_000));
+    let spec = "import { DATA } from './sum'; import { LIST } from './list';
+        test('a', async ({ page }) => { await page.locator('#save').①click(); });";
+    let code = Code::new(&[("e2e/a.spec.ts", spec), ("e2e/sum.ts", &sum), ("e2e/list.ts", &brackets)]);
+    code.heals("locator('#save')", "locator('#store')", "#save", "#store");
+}
+
+#[test]
+fn callbacks_inside_callbacks_are_one_test() {
+    let (open, close) = ("await within('a', async () => {".repeat(60), "});".repeat(60));
+    let code = Code::body(&format!("{open} await page.locator('#save').①click(); {close}"));
+    let edits = code.rewrite("locator('#save')", "locator('#store')").unwrap();
+    assert_eq!(code.sources().users_of(&edits).iter().map(|test| test.line).collect::<Vec<_>>(), [Some(1)]);
+}
