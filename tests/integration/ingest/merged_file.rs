@@ -33,6 +33,16 @@ fn it_reads_back_with_the_same_totals_and_is_not_counted_beside_its_sources() {
 }
 
 #[test]
+fn names_stay_distinct_where_a_class_comes_back_after_another() {
+    let project = Project::new();
+    let suites = [suite("a", &["adds", "adds (2)"]), suite("b", &["adds"]), suite("a", &["adds"])].concat();
+    project.write("r.xml", format!("<testsuites>{suites}</testsuites>"));
+    report(&project, &["r.xml", "--junit", "merged.xml"], 0);
+    let titles: Vec<_> = read(&project, &["merged.xml"]).tests.into_iter().map(|test| test.title).collect();
+    assert_eq!(titles, ["adds", "adds (2)", "adds", "adds (2) (2)"].map(Box::from));
+}
+
+#[test]
 fn it_shows_gaps_masks_secrets_and_keeps_text_as_text() {
     let project = Project::new();
     let failure = "<failure message=\"hunter2hunter2\">]]&gt;&lt;/failure&gt;\u{FFFF}\x01</failure>";
