@@ -14,7 +14,7 @@ pub fn recorded_page() -> Page {
 /// Asks about every element, which computes all that a page leaves until it is needed.
 pub fn question(page: &Page) {
     for element in page.elements() {
-        black_box((page.name(element), page.is_visible(element), page.labels(element), page.visible_text(element)));
+        black_box((page.name(element), page.is_visible(element), page.labels(element), page.own_text(element)));
         assert!(page.children(element).all(|child| page.parent(child) == Some(element)));
     }
 }

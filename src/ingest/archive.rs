@@ -9,8 +9,8 @@ use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashMap;
 use zip::ZipArchive;
 
-use super::checkout::{is_absolute, normalize};
 use super::limits;
+use super::paths::{is_absolute, normalize};
 use crate::model::{AttachmentBody, Unpack};
 
 /// A position of one's own in a shared file.
@@ -108,7 +108,15 @@ impl Archive {
 
     /// Passes an entry's content and size to `read`.
     pub fn read<T>(&self, name: &str, read: impl FnOnce(&mut dyn Read, u64) -> Result<T>) -> Result<T> {
-        self.read_at(*self.entries.get(name).with_context(|| format!("{name} is missing from it"))?, read)
+        self.read_at(self.position(name)?, read)
+    }
+
+    pub fn bytes(&self, name: &str) -> Result<Vec<u8>> {
+        self.unpack(self.position(name)?)
+    }
+
+    fn position(&self, name: &str) -> Result<usize> {
+        self.entries.get(name).copied().with_context(|| format!("{name} is missing from it"))
     }
 
     fn read_at<T>(&self, index: usize, read: impl FnOnce(&mut dyn Read, u64) -> Result<T>) -> Result<T> {

@@ -9,12 +9,12 @@ const GIB: u64 = 1 << 30;
 /// One XML, JSON or HTML document, or one attachment.
 pub const DOCUMENT_BYTES: u64 = GIB;
 /// Everything in an archive, including the archives in it.
-pub const UNPACKED_BYTES: u64 = 16 * GIB;
+const UNPACKED_BYTES: u64 = 16 * GIB;
 pub const ARCHIVE_ENTRIES: usize = 500_000;
 pub const ARCHIVE_DEPTH: usize = 3;
 pub const XML_DEPTH: usize = 256;
 /// The log of one attempt.
-pub const LOG_BYTES: usize = 16 << 10;
+const LOG_BYTES: usize = 16 << 10;
 /// One message or stack trace.
 pub const MESSAGE_BYTES: usize = 64 << 10;
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rayon::slice::ParallelSliceMut;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::checkout::file_name;
+use super::paths::file_name;
 use super::report::{Format, Report, fold_retry, hash};
 use super::shards;
 use crate::model::{Outcome, Run, Shard, Suite, TestResult};
@@ -138,8 +138,12 @@ fn drop_poorer_formats(reports: &mut Vec<Report>, warnings: &mut Vec<String>) {
             }
         }
     }
+    remove_at(reports, &dropped);
+}
+
+fn remove_at(reports: &mut Vec<Report>, unwanted: &FxHashSet<usize>) {
     let mut positions = 0..;
-    reports.retain(|_| positions.next().is_some_and(|position| !dropped.contains(&position)));
+    reports.retain(|_| positions.next().is_some_and(|position| !unwanted.contains(&position)));
 }
 
 /// Leaves out what an earlier run left in the usual places: its tests ran again later, under another reporter.
@@ -151,15 +155,16 @@ pub fn set_aside_stale(reports: &mut [Report]) {
             .started_ms
             .zip(new.started_ms)
             .is_some_and(|(start, next)| start.saturating_add_unsigned(old.duration_ms) < next);
-        let was_written_again = compared
-            .iter()
-            .any(|other| reports[other.position].format == old.format && is_same_run(reports, other, newer));
-        let again: FxHashSet<_> = newer.identities.iter().collect();
-        ended_before
-            && new.format != old.format
-            && !was_written_again
-            && !older.identities.is_empty()
-            && older.identities.iter().all(|identity| again.contains(identity))
+        let was_written_again = || {
+            compared
+                .iter()
+                .any(|other| reports[other.position].format == old.format && is_same_run(reports, other, newer))
+        };
+        let all_ran_again = || {
+            let again: FxHashSet<_> = newer.identities.iter().collect();
+            !older.identities.is_empty() && older.identities.iter().all(|identity| again.contains(identity))
+        };
+        ended_before && new.format != old.format && all_ran_again() && !was_written_again()
     };
     let stale: Vec<_> = compared.iter().filter(|older| compared.iter().any(|newer| supersedes(newer, older))).collect();
     for older in stale {
@@ -192,8 +197,7 @@ fn fold_reruns(reports: &mut Vec<Report>) {
             }
         }
     }
-    let mut positions = 0..;
-    reports.retain(|_| positions.next().is_some_and(|position| !replaced.contains(&position)));
+    remove_at(reports, &replaced);
 }
 
 fn fold_rerun(older: &mut Report, newer: &mut Report) {

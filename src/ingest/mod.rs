@@ -7,6 +7,7 @@ mod junit;
 mod limits;
 mod merge;
 mod open;
+mod paths;
 mod place;
 mod playwright;
 mod report;

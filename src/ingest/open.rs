@@ -7,7 +7,8 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::archive::{self, Archive, CutOff};
-use super::checkout::{Checkout, file_name, parent};
+use super::checkout::Checkout;
+use super::paths::{file_name, parent};
 use super::place::Place;
 use super::playwright::{blob, html, json};
 use super::report::{Format, Report};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::archive::Archive;
-use super::checkout::{endings, join, normalize, parent};
+use super::paths::{endings, folders_above, join, normalize, parent};
 use crate::model::{AttachmentBody, Workspace};
 
 /// A file that may be a report.
@@ -90,9 +90,7 @@ impl Place {
         let tails = || endings(&recorded).filter(|ending| (1..6).contains(&ending.matches('/').count()));
         match &self.holder {
             Holder::Archive { archive, entry } => {
-                let folders =
-                    std::iter::successors(Some(parent(entry)), |folder| (!folder.is_empty()).then(|| parent(folder)));
-                let moved = folders.flat_map(|folder| tails().map(move |tail| join(folder, tail)));
+                let moved = folders_above(entry).flat_map(|folder| tails().map(move |tail| join(folder, tail)));
                 std::iter::once(join(parent(entry), &recorded)).chain(moved).find_map(|name| archive.body(&name))
             }
             Holder::Disk { file, top } => {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::checkout::file_name;
+use super::paths::file_name;
 use super::report::{Format, Report};
 use crate::model::Run;
 

@@ -14,12 +14,6 @@ impl Locator {
             .and_then(|locator| cursor.expect_end().map(|()| locator))
             .with_context(|| format!("cannot read the locator `{source:.200}`"))
     }
-
-    /// Reads the chain at the start of `text`, and answers what follows it too.
-    pub fn from_source_prefix(text: &str) -> Result<(Self, &str)> {
-        let mut cursor = Cursor { rest: text };
-        Ok((chain(&mut cursor, 0)?, cursor.rest))
-    }
 }
 
 /// Reads a regular expression literal such as `/save/i`.
@@ -80,14 +74,11 @@ fn chain(cursor: &mut Cursor, depth: usize) -> Result<Locator> {
         cursor.expect("(")?;
         let arguments = list(cursor, ")", |cursor| value(cursor, depth + 1))?;
         call(&mut locator, method, arguments).with_context(|| format!("in `{method}`"))?;
-        // A full stop that ends a sentence starts no call.
-        let mut ahead = Cursor { rest: cursor.rest };
-        method = if ahead.eat(".") { identifier(&mut ahead) } else { "" };
-        if method.is_empty() || !ahead.rest.starts_with('(') {
+        if !cursor.eat(".") {
             ensure!(!locator.steps.is_empty(), "it selects nothing");
             return Ok(locator);
         }
-        cursor.rest = ahead.rest;
+        method = identifier(cursor);
     }
 }
 

@@ -137,11 +137,6 @@ impl Page {
         self.url.as_deref()
     }
 
-    pub fn title(&self) -> Option<String> {
-        let title = self.tree_elements(0).find(|&element| self.tag(element) == "title" && !self.at(element).is_svg)?;
-        Some(self.own_text(title))
-    }
-
     /// The attribute that `getByTestId` looks at; the first, if the project names several.
     pub fn test_id_attribute(&self) -> &str {
         self.test_id_attributes.split(',').next().unwrap_or_default().trim()
@@ -212,22 +207,9 @@ impl Page {
         std::iter::successors(self.parent(element), |&ancestor| self.parent(ancestor))
     }
 
-    /// In document order, without the element itself.
-    pub fn descendants(
-        &self,
-        element: ElementId,
-    ) -> impl DoubleEndedIterator<Item = ElementId> + ExactSizeIterator + Clone + use<> {
-        (element.0 + 1..self.at(element).end).map(ElementId)
-    }
-
     /// As in the DOM, an element contains itself.
     pub fn contains(&self, outer: ElementId, inner: ElementId) -> bool {
         (outer.0..self.at(outer).end).contains(&inner.0)
-    }
-
-    /// The `iframe` whose document the element lies in.
-    pub fn frame_of(&self, element: ElementId) -> Option<ElementId> {
-        self.document_of(element).host
     }
 
     /// The host of the shadow tree that the element lies in. XPath does not reach such elements.

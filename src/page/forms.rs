@@ -53,7 +53,7 @@ impl Page {
     }
 
     /// The `label` elements that belong to a control.
-    pub fn label_elements(&self, control: ElementId) -> &[ElementId] {
+    pub(super) fn label_elements(&self, control: ElementId) -> &[ElementId] {
         let labels = self.labels.get_or_init(|| {
             let mut labels = FxHashMap::<_, Vec<_>>::default();
             for label in self.elements() {
@@ -67,7 +67,7 @@ impl Page {
     }
 
     /// The control that a `label` element belongs to.
-    pub fn control_of(&self, label: ElementId) -> Option<ElementId> {
+    fn control_of(&self, label: ElementId) -> Option<ElementId> {
         if self.tag(label) != "label" {
             return None;
         }

@@ -53,52 +53,23 @@ impl Page {
     }
 
     /// As a regular expression in `getByText` sees it.
-    pub fn raw_text(&self, element: ElementId) -> &str {
+    pub(super) fn raw_text(&self, element: ElementId) -> &str {
         &self.document_of(element).text.raw[self.at(element).raw_text.range()]
     }
 
     /// The text directly inside the element, normalised.
     pub fn own_text(&self, element: ElementId) -> String {
-        normalize_whitespace(&self.text_runs(element, self.child_nodes(element)).join(" "))
+        normalize_whitespace(&self.text_runs(element).join(" "))
     }
 
-    /// What a user reads: no hidden text, and a space between blocks.
-    pub fn visible_text(&self, element: ElementId) -> String {
-        let mut text = String::new();
-        self.push_visible_text(element, &mut text);
-        text.truncate(text.trim_end_matches(' ').len());
-        text
-    }
-
-    fn push_visible_text(&self, element: ElementId, text: &mut String) {
-        let style = self.style(element);
-        if !style.is_rendered {
-            return;
-        }
-        let gap = if style.display.is_inline() && self.tag(element) != "br" { "" } else { " " };
-        push_normalized(text, gap);
-        let shows_text = style.is_visible && style.renders_children;
-        if style.is_visible {
-            push_normalized(text, self.input_caption(element).unwrap_or_default());
-        }
-        for node in self.flat_children(element) {
-            match node {
-                Node::Element(child) => self.push_visible_text(child, text),
-                Node::Text(span) if shows_text => push_normalized(text, self.string(span)),
-                Node::Text(_) => {}
-            }
-        }
-        push_normalized(text, gap);
-    }
-
-    /// The stretches of text between the elements among `nodes`, which are the children of `parent` or its shadow tree.
-    pub(super) fn text_runs(&self, parent: ElementId, nodes: &[Node]) -> Vec<String> {
+    /// The stretches of text between the element's children.
+    pub(super) fn text_runs(&self, parent: ElementId) -> Vec<String> {
         if let Some(caption) = self.input_caption(parent) {
             return vec![caption.to_owned()];
         }
         let text = |node: &Node| if let Node::Text(span) = node { self.string(*span) } else { "" };
-        let runs = nodes.split(|node| node.element().is_some()).map(|run| run.iter().map(text).collect::<String>());
-        runs.filter(|run| !run.is_empty()).collect()
+        let runs = self.child_nodes(parent).split(|node| node.element().is_some());
+        runs.map(|run| run.iter().map(text).collect::<String>()).filter(|run| !run.is_empty()).collect()
     }
 
     /// The DOM's `textContent`, which leaves shadow trees out.

@@ -1,6 +1,7 @@
 //! Cleaning, masking and escaping of untrusted text.
 
 pub mod escape;
+mod js_string;
 mod mask;
 mod secret_shapes;
 mod words;
@@ -9,6 +10,7 @@ use std::borrow::Cow;
 
 use sha2::{Digest, Sha256};
 
+pub use js_string::JsString;
 pub use mask::{Masker, is_secret_variable};
 pub use words::{count, duration, excerpt, shorten};
 

@@ -54,6 +54,11 @@ const SHAPES: &[Shape] = &[
         hints: &["private key"],
         pattern: r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:.*?-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|.*)",
     },
+    // The end of a long log may begin in the middle of one.
+    Shape {
+        hints: &["private key"],
+        pattern: r"(?m)(?:^[ \t]*[A-Za-z0-9+/=]+[ \t]*\n)+[ \t]*-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----",
+    },
     // Without quotes or a known scheme, it may be prose: `checks authorization: admins see the panel`.
     Shape {
         hints: &["authorization"],

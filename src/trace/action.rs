@@ -9,8 +9,6 @@ pub struct Action {
     /// The protocol's name: `click`, `fill`, `expect`, `goto`, `waitForSelector`, `queryCount`.
     pub method: String,
     pub locator: Option<Locator>,
-    /// Whether more than one match is an error. It is not for `page.click(selector)` and for assertions on lists.
-    pub is_strict: bool,
     pub expectation: Option<Expectation>,
     /// What `waitFor` waits for: `visible`, `hidden`, `attached` or `detached`.
     pub wait_state: Option<String>,
@@ -18,7 +16,6 @@ pub struct Action {
     pub typed: Option<String>,
     /// Where `goto` goes, as written.
     pub url: Option<String>,
-    pub timeout_ms: Option<f64>,
     /// Innermost first, with paths as recorded.
     pub stack: Vec<Location>,
     pub start_ms: f64,

@@ -4,9 +4,10 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::action::{Action, Expectation, Recording};
-use super::json::{Text, field, text_field};
+use super::json::{field, text_field};
 use crate::locator::Locator;
 use crate::model::Location;
+use crate::text::{JsString, clean};
 
 type Raw<'a> = Option<&'a RawValue>;
 
@@ -21,8 +22,8 @@ pub(super) struct Event<'a> {
     pub page_id: Option<&'a str>,
     pub class: &'a str,
     pub method: &'a str,
-    pub title: Option<Text>,
-    pub api_name: Option<Text>,
+    pub title: Option<JsString>,
+    pub api_name: Option<JsString>,
     pub start_time: f64,
     pub end_time: Option<f64>,
     pub wall_time: f64,
@@ -34,7 +35,7 @@ pub(super) struct Event<'a> {
     pub error: Raw<'a>,
     pub stack: Raw<'a>,
     #[serde(alias = "text")]
-    pub message: Option<Text>,
+    pub message: Option<JsString>,
     pub message_type: &'a str,
     pub snapshot: Option<SnapshotEvent<'a>>,
     pub point: Option<Rectangle>,
@@ -65,8 +66,8 @@ pub(super) struct SnapshotEvent<'a> {
     pub phase: &'a str,
     pub page_id: &'a str,
     pub frame_id: &'a str,
-    pub frame_url: Text,
-    pub doctype: Option<Text>,
+    pub frame_url: JsString,
+    pub doctype: Option<JsString>,
     pub html: Raw<'a>,
     pub viewport: Rectangle,
     pub timestamp: f64,
@@ -105,7 +106,6 @@ pub(super) struct Params<'a> {
     /// `dragTo` calls its own locator the source.
     #[serde(borrow, alias = "source")]
     pub selector: Raw<'a>,
-    strict: Raw<'a>,
     expression: Raw<'a>,
     is_not: Raw<'a>,
     expected_text: Raw<'a>,
@@ -114,15 +114,14 @@ pub(super) struct Params<'a> {
     value: Raw<'a>,
     text: Raw<'a>,
     url: Raw<'a>,
-    timeout: Raw<'a>,
     pub error: Raw<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct ExpectedText {
-    string: Text,
-    regex_source: Option<Text>,
+    string: JsString,
+    regex_source: Option<JsString>,
     regex_flags: String,
 }
 
@@ -149,16 +148,12 @@ impl Event<'_> {
         });
         let is_of_page =
             |expectation: &Expectation| matches!(&*expectation.expression, "to.have.title" | "to.have.url");
-        let is_of_one = |expectation: &Expectation| {
-            !expectation.expression.ends_with(".array") && expectation.expression != "to.have.count"
-        };
         // Some versions assert on the page through the selector `:root`.
         let is_on_element = self.class == "Frame" && !expectation.as_ref().is_some_and(is_of_page);
         let selector = text_field(params.selector).filter(|_| is_on_element);
         Action {
             method: self.method.to_owned(),
             locator: selector.as_ref().and_then(|selector| Locator::from_selector(selector).ok()),
-            is_strict: field(params.strict).unwrap_or(false) || expectation.as_ref().is_some_and(is_of_one),
             wait_state: (self.method == "waitForSelector")
                 .then(|| text_field(params.state).unwrap_or("visible".into())),
             typed: match self.method {
@@ -167,7 +162,6 @@ impl Event<'_> {
                 _ => None,
             },
             url: text_field(params.url).filter(|_| self.method == "goto"),
-            timeout_ms: field(params.timeout),
             start_ms: self.start_time,
             stack: self.locations(),
             expectation,
@@ -200,7 +194,7 @@ impl Event<'_> {
 pub(super) fn error_message(raw: Raw) -> Option<String> {
     #[derive(Deserialize)]
     struct Thrown<'a> {
-        message: Option<Text>,
+        message: Option<JsString>,
         #[serde(borrow)]
         error: Raw<'a>,
         value: Raw<'a>,
@@ -208,5 +202,5 @@ pub(super) fn error_message(raw: Raw) -> Option<String> {
     let Thrown { message, error, value } = field(raw)?;
     let inner = || field::<Thrown>(error)?.message.map(|message| message.0);
     let message = message.map(|message| message.0).or_else(inner).or_else(|| Some(value?.get().to_owned()))?;
-    Some(crate::text::clean(&message).into_owned())
+    Some(clean(&message).into_owned())
 }

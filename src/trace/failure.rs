@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 
 use super::{Action, Trace};
 use crate::model::Location;
-use crate::text::clean;
 
 /// What the test runner recorded. It is empty for a trace that was started by hand.
 #[derive(Default)]
@@ -83,12 +82,6 @@ impl Trace {
         failed.sort_by_key(|action| action.index);
         failed.dedup_by_key(|action| action.index);
         failed
-    }
-
-    /// The call behind one error message of the test's report.
-    pub fn action_of_error(&self, message: &str) -> Option<&Action> {
-        let message = clean(message);
-        self.action_behind(&message, None, &[]).or_else(|| self.cut_off_action().filter(|_| is_test_timeout(&message)))
     }
 
     fn action_behind(&self, message: &str, location: Option<&Location>, taken: &[&Action]) -> Option<&Action> {

@@ -9,10 +9,11 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::events::entry_name;
-use super::json::{Text, lines};
+use super::json::lines;
 use super::reader::{MAX_LOG_BYTES, MAX_RESOURCE_BYTES};
 use super::{Action, Moment, Trace};
 use crate::model::Signal;
+use crate::text::JsString;
 
 /// A HAR entry, with Playwright's additions.
 #[derive(Default, Deserialize)]
@@ -70,7 +71,7 @@ fn destination<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Opti
     let headers = Vec::<Header>::deserialize(deserializer)?;
     let header = |name: &str| {
         let found = headers.iter().find(|header| header.name.eq_ignore_ascii_case(name))?;
-        serde_json::from_str::<Text>(found.value.get()).ok().map(|value| value.0)
+        serde_json::from_str::<JsString>(found.value.get()).ok().map(|value| value.0)
     };
     let accepted = || {
         let accepted = header("accept").unwrap_or_default();
@@ -124,15 +125,10 @@ impl Trace {
 
     /// Uncaught exceptions, console errors, error responses and failed requests of all pages, in order.
     pub fn signals(&self) -> Vec<Signal> {
-        self.timed_signals().into_iter().map(|(_, signal)| signal).collect()
-    }
-
-    /// [`Trace::signals`], each with its time on the clock of [`Action::start_ms`].
-    pub fn timed_signals(&self) -> Vec<(f64, Signal)> {
         let requests = self.network().iter().filter_map(|exchange| Some((exchange.time_ms, exchange.signal()?)));
         let mut signals: Vec<_> = self.page_signals.iter().cloned().chain(requests).collect();
         signals.sort_by(|one, other| one.0.total_cmp(&other.0));
-        signals
+        signals.into_iter().map(|(_, signal)| signal).collect()
     }
 
     /// The HTTP status of the document that the call's page showed when the call ended.

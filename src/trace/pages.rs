@@ -93,7 +93,7 @@ impl Trace {
         let (checksum, length) = self.archive.fingerprint(&entry)?;
         let read = || self.archive.text(&entry, &mut { MAX_RESOURCE_BYTES }).unwrap_or_default();
         // The entry is named after the hash of its content.
-        Some(Stylesheet::cached(&format!("{entry} {checksum} {length}"), length as usize, read))
+        Some(Stylesheet::cached(&format!("{entry} {checksum} {length}"), read))
     }
 }
 

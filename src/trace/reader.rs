@@ -97,11 +97,6 @@ impl Trace {
         &self.actions
     }
 
-    /// The attribute that `getByTestId` looks at; the first, if the project names several.
-    pub fn test_id_attribute(&self) -> &str {
-        self.test_id_attributes.split(',').next().unwrap_or_default().trim()
-    }
-
     fn read_test_log(&mut self, log: &str) {
         let mut version = OLDEST_VERSION;
         let mut open = FxHashMap::default();

@@ -8,8 +8,8 @@ use std::sync::OnceLock;
 
 use super::Moment;
 use super::events::Override;
-use super::json::Text;
 use crate::page::Device;
+use crate::text::JsString;
 
 pub(super) const TARGET_ATTRIBUTE: &str = "__playwright_target__";
 
@@ -108,7 +108,7 @@ impl Nodes {
             while bytes[end] == b'\\' {
                 end += 2 + memchr::memchr2(b'"', b'\\', bytes.get(end + 2..)?)?;
             }
-            self.strings.push_str(&serde_json::from_str::<Text>(&json[..=end]).ok()?.0);
+            self.strings.push_str(&serde_json::from_str::<JsString>(&json[..=end]).ok()?.0);
         }
         *json = &json[end + 1..];
         Some(start..self.strings.len())

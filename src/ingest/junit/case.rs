@@ -1,6 +1,7 @@
 //! One `<testcase>`: its problems, output and attachments, as attempts.
 
-use crate::ingest::checkout::{Checkout, file_name, normalize, parent};
+use crate::ingest::checkout::Checkout;
+use crate::ingest::paths::{file_name, normalize, parent};
 use crate::ingest::place::Place;
 use crate::ingest::playwright::errors;
 use crate::ingest::report::worth_keeping;

@@ -1,6 +1,7 @@
 //! What each producer means by `name`, `classname` and a repeated case.
 
-use crate::ingest::checkout::{Checkout, inside};
+use crate::ingest::checkout::Checkout;
+use crate::ingest::paths::inside;
 use crate::model::Runner;
 
 /// The name on the root of the file that `--junit` writes.

@@ -39,6 +39,7 @@ pub fn read(xml: &mut dyn BufRead, size: u64, place: &Place, checkout: &Checkout
         open: Vec::new(),
         scopes: vec![Scope::default()],
         case: None,
+        outer_cases: Vec::new(),
         suites: FxHashMap::default(),
         last_suite: None,
         class: None,
@@ -76,6 +77,8 @@ struct Parser<'a> {
     /// Never empty: the first stands for the document.
     scopes: Vec<Scope>,
     case: Option<Case>,
+    /// The open cases that hold `case` as a subtest, outermost first.
+    outer_cases: Vec<Case>,
     suites: FxHashMap<Home, Arc<Suite>>,
     last_suite: Option<(Home, Arc<Suite>)>,
     class: Option<Class>,
@@ -141,9 +144,9 @@ impl Parser<'_> {
             return Some(self.report);
         }
         if let Err(error) = parsed {
-            // An unfinished case counts only if it is known to have failed.
-            self.case = self.case.filter(Case::has_failed);
             while let Some(element) = self.open.pop() {
+                // An unfinished case counts only if it is known to have failed.
+                self.case = self.case.filter(Case::has_failed);
                 self.end(element);
             }
             self.report.damaged(error);
@@ -287,8 +290,7 @@ impl Parser<'_> {
                 _ => {}
             }
         }
-        // A case may hold others, as subtests.
-        self.close_case();
+        self.outer_cases.extend(self.case.take());
         let mut test = self.test(name, classname, file);
         (test.line, test.duration_ms) = (line.parse().unwrap_or(0), duration(time));
         let says = |words: &[&str]| {
@@ -343,7 +345,7 @@ impl Parser<'_> {
     }
 
     fn close_case(&mut self) {
-        if let Some(case) = self.case.take() {
+        if let Some(case) = std::mem::replace(&mut self.case, self.outer_cases.pop()) {
             self.report.tests.push(case.finish(self.place, self.checkout));
         }
     }

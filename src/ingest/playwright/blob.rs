@@ -11,11 +11,13 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::recording::{Finder, Group, RecordedTest, Recording};
-use super::wire::{Attached, Config, Execution, Position, ShardNumber, Status, Text, Thrown};
-use crate::ingest::checkout::{Checkout, normalize};
+use super::wire::{Attached, Config, Execution, Position, ShardNumber, Status, Thrown};
+use crate::ingest::checkout::Checkout;
 use crate::ingest::limits;
+use crate::ingest::paths::normalize;
 use crate::ingest::place::Place;
 use crate::ingest::report::{Format, Report, milliseconds};
+use crate::text::JsString;
 
 const NEWEST_VERSION: u32 = 2;
 
@@ -59,7 +61,7 @@ struct Parameters {
     result: Execution,
     result_id: Option<String>,
     attachments: Vec<Attached>,
-    data: Text,
+    data: JsString,
     is_base64: bool,
     error: Thrown,
 }
@@ -68,8 +70,8 @@ struct Parameters {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Entry {
-    name: Text,
-    title: Text,
+    name: JsString,
+    title: JsString,
     test_id: Option<String>,
     location: Option<Position>,
     repeat_each_index: u32,

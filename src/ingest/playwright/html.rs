@@ -6,17 +6,19 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use super::recording::{Group, RecordedTest, Recording};
-use super::wire::{Execution, Position, Status, Text, Thrown};
+use super::wire::{Execution, Position, Status, Thrown};
 use crate::ingest::archive::Archive;
-use crate::ingest::checkout::{Checkout, normalize};
-use crate::ingest::limits;
+use crate::ingest::checkout::Checkout;
+use crate::ingest::paths::normalize;
 use crate::ingest::place::Place;
 use crate::ingest::report::{Format, Report, milliseconds};
+use crate::text::JsString;
 
 const DATA_URL: &[u8] = b"data:application/zip;base64,";
 
@@ -59,21 +61,21 @@ struct Details {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Test {
-    title: Text,
-    project_name: Text,
+    title: JsString,
+    project_name: JsString,
     location: Position,
-    path: Vec<Text>,
+    path: Vec<JsString>,
     outcome: String,
     repeat_each_index: u32,
     annotations: Vec<Annotation>,
-    results: Vec<Execution>,
+    results: Box<[Execution]>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Annotation {
     #[serde(rename = "type")]
-    kind: Text,
+    kind: JsString,
 }
 
 impl Test {
@@ -97,13 +99,17 @@ fn read_data(page: &mut dyn Read, report: &mut Report, recording: &mut Recording
     report.duration_ms = milliseconds(index.duration.unwrap_or_default()).into();
     recording.errors = index.errors.iter().map(|raw| Thrown::parse(raw)).collect();
     index.files.sort_by(|left, right| left.file_name.cmp(&right.file_name));
-    for TestFile { file_id, file_name } in index.files {
-        let file = normalize(&file_name);
-        for test in entry::<Details>(&data, &format!("{file_id}.json"))?.tests {
+    // One report often holds the whole run, so its files are unpacked on every core.
+    let details: Vec<Result<Details>> =
+        index.files.par_iter().map(|file| entry(&data, &format!("{}.json", file.file_id))).collect();
+    for (TestFile { file_name, .. }, details) in index.files.iter().zip(details) {
+        let file = normalize(file_name);
+        for test in details?.tests {
             let expected = Some(test.expected());
             let titles = test.path.into_iter().map(|title| title.0).collect();
+            let group = recording.share(Group { file: file.clone(), titles, project: test.project_name.0 });
             recording.tests.push(RecordedTest {
-                group: Arc::new(Group { file: file.clone(), titles, project: test.project_name.0 }),
+                group,
                 title: test.title.0,
                 line: if test.location.file == file { test.location.line } else { 0 },
                 repeat: test.repeat_each_index,
@@ -126,10 +132,5 @@ fn embedded_archive(page: &mut dyn Read) -> Result<Arc<Archive>> {
 }
 
 fn entry<T: DeserializeOwned>(data: &Archive, name: &str) -> Result<T> {
-    data.read(name, |content, size| {
-        limits::check_size(size)?;
-        let mut json = Vec::new();
-        content.read_to_end(&mut json)?;
-        Ok(serde_json::from_slice(&json)?)
-    })
+    Ok(serde_json::from_slice(&data.bytes(name)?)?)
 }

@@ -1,16 +1,18 @@
 //! The JSON report. Tests are taken as they stream by, so that those before a cut still count.
 
-use std::io::BufRead;
-use std::sync::Arc;
+use std::io::{BufRead, BufReader};
 
+use itertools::Itertools;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::recording::{Group, RecordedTest, Recording};
-use super::wire::{Execution, Status, Text};
-use crate::ingest::checkout::{Checkout, normalize};
+use super::wire::{Execution, Status};
+use crate::ingest::checkout::Checkout;
+use crate::ingest::paths::normalize;
 use crate::ingest::place::Place;
 use crate::ingest::report::{Format, Report, milliseconds};
+use crate::text::JsString;
 
 pub fn read(text: &mut dyn BufRead, place: &Place, checkout: &Checkout) -> Option<Report> {
     // Where standard output was redirected, npm's banner comes first.
@@ -18,7 +20,8 @@ pub fn read(text: &mut dyn BufRead, place: &Place, checkout: &Checkout) -> Optio
         text.skip_until(b'\n').ok().filter(|count| *count > 0)?;
     }
     let mut found = Found::default();
-    let parsed = serde_json::Deserializer::from_reader(text).deserialize_map(&mut found);
+    // The parser takes a byte at a time, which is fast only from a `BufReader` of its own.
+    let parsed = serde_json::Deserializer::from_reader(BufReader::new(text)).deserialize_map(&mut found);
     let Found { mut recording, stats, specs, suites, first_key } = found;
     let is_cut_off = parsed.as_ref().is_err_and(serde_json::Error::is_eof);
     let is_cut_early = is_cut_off && first_key.is_none_or(|key| key == "config");
@@ -35,21 +38,27 @@ pub fn read(text: &mut dyn BufRead, place: &Place, checkout: &Checkout) -> Optio
     report.started_ms = stats.start_time.map(jiff::Timestamp::as_millisecond);
     report.duration_ms = milliseconds(stats.duration).into();
     let suites = suites.unwrap_or_default();
-    for (suite, spec) in specs {
+    for (suite, specs) in specs.into_iter().chunk_by(|(suite, _)| *suite).into_iter() {
         let mut titles: Vec<_> = std::iter::successors(Some(suite), |&inner| suites[inner].parent)
             .map(|at| suites[at].title.clone())
             .collect();
         let file = normalize(&titles.pop().unwrap_or_default());
         titles.reverse();
-        let line = if normalize(&spec.file) == file { spec.line } else { 0 };
-        recording.tests.extend(spec.tests.into_iter().map(|test| RecordedTest {
-            group: Arc::new(Group { file: file.clone(), titles: titles.clone(), project: test.project_name.0 }),
-            title: spec.title.0.clone(),
-            line,
-            repeat: 0,
-            expected: test.expected_status,
-            executions: test.results.into_iter().map(|result| (result, String::new())).collect(),
-        }));
+        for (_, spec) in specs {
+            let line = if spec.file == file || normalize(&spec.file) == file { spec.line } else { 0 };
+            for test in spec.tests {
+                let group = Group { file: file.clone(), titles: titles.clone(), project: test.project_name.0 };
+                let group = recording.share(group);
+                recording.tests.push(RecordedTest {
+                    group,
+                    title: spec.title.0.clone(),
+                    line,
+                    repeat: 0,
+                    expected: test.expected_status,
+                    executions: test.results.into_iter().map(|result| (result, String::new())).collect(),
+                });
+            }
+        }
     }
     recording.fill(&mut report, checkout, &|path| place.attachment(path, checkout.workspace));
     Some(report)
@@ -58,18 +67,18 @@ pub fn read(text: &mut dyn BufRead, place: &Place, checkout: &Checkout) -> Optio
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Spec {
-    title: Text,
+    title: JsString,
     file: String,
     line: u32,
-    tests: Vec<Test>,
+    tests: Box<[Test]>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Test {
-    project_name: Text,
+    project_name: JsString,
     expected_status: Option<Status>,
-    results: Vec<Execution>,
+    results: Box<[Execution]>,
 }
 
 #[derive(Default, Deserialize)]
@@ -171,7 +180,7 @@ impl<'de> Visitor<'de> for Part<'_> {
         suites.push(SuiteTitle { parent, title: String::new() });
         while let Some(key) = map.next_key::<String>()? {
             match key.as_str() {
-                "title" => self.found.suites.get_or_insert_default()[own].title = map.next_value::<Text>()?.0,
+                "title" => self.found.suites.get_or_insert_default()[own].title = map.next_value::<JsString>()?.0,
                 "specs" => map.next_value_seed(Part { found: self.found, shape: Shape::Specs(own) })?,
                 "suites" => map.next_value_seed(Part { found: self.found, shape: Shape::Suites(Some(own)) })?,
                 _ => drop(map.next_value::<IgnoredAny>()?),

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::errors;
 use super::wire::{Attached, Config, Execution, Status, Thrown};
-use crate::ingest::checkout::{Checkout, file_name, inside, is_dependency, join, normalize};
+use crate::ingest::checkout::Checkout;
+use crate::ingest::paths::{file_name, inside, is_dependency, join, normalize, relative_to};
 use crate::ingest::report::{Format, Report, milliseconds, worth_keeping};
 use crate::ingest::{limits, reroot, stack};
 use crate::model::{
@@ -53,9 +54,19 @@ pub struct Recording {
     pub errors: Vec<Thrown>,
     /// Why the run ended early.
     pub stopped: Option<&'static str>,
+    groups: FxHashSet<Arc<Group>>,
 }
 
 impl Recording {
+    /// One copy of a group serves all its tests.
+    pub fn share(&mut self, group: Group) -> Arc<Group> {
+        self.groups.get(&group).cloned().unwrap_or_else(|| {
+            let group = Arc::new(group);
+            self.groups.insert(group.clone());
+            group
+        })
+    }
+
     pub fn fill(mut self, report: &mut Report, checkout: &Checkout, find: Finder) {
         report.number = self.config.shard.map(|shard| (shard.current, shard.total));
         report.filter = (self.config.argv.iter().filter_map(|word| word.split('=').next()))
@@ -68,6 +79,7 @@ impl Recording {
 
         let mut suites = FxHashMap::default();
         let mut never_started = 0;
+        report.tests.reserve_exact(self.tests.len());
         for test in std::mem::take(&mut self.tests) {
             if test.executions.iter().any(|(execution, _)| execution.status == Status::Interrupted) {
                 self.stopped.get_or_insert("was interrupted");
@@ -134,11 +146,6 @@ impl Recording {
         };
         PlaywrightSetup { config_file: config.and_then(|config| reroot(&config, &setup, checkout.workspace)), ..setup }
     }
-}
-
-fn relative_to(folder: &str, path: &str) -> String {
-    let shared = folder.split('/').zip(path.split('/')).take_while(|(ours, theirs)| ours == theirs).count();
-    folder.split('/').skip(shared).map(|_| "..").chain(path.split('/').skip(shared)).join("/")
 }
 
 /// The start of a message, on one line.

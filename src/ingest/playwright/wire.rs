@@ -1,35 +1,9 @@
 //! The JSON shapes that Playwright's formats share. Unknown fields are ignored and absent ones are empty.
 
 use serde::Deserialize;
-use serde::de::{Deserializer, Visitor};
 use serde_json::value::RawValue;
 
-/// A JavaScript string, which unlike Rust's may hold half a surrogate pair.
-#[derive(Clone, Debug, Default)]
-pub struct Text(pub String);
-
-impl std::ops::Deref for Text {
-    type Target = str;
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}
-
-impl<'de> Deserialize<'de> for Text {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Lossy;
-        impl Visitor<'_> for Lossy {
-            type Value = Text;
-            fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-                out.write_str("a string")
-            }
-            fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Text, E> {
-                Ok(Text(String::from_utf8_lossy(bytes).into_owned()))
-            }
-        }
-        deserializer.deserialize_bytes(Lossy)
-    }
-}
+use crate::text::JsString;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -38,7 +12,7 @@ pub struct Config {
     pub config_file: Option<String>,
     pub version: Option<String>,
     pub shard: Option<ShardNumber>,
-    pub argv: Vec<Text>,
+    pub argv: Vec<JsString>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -85,35 +59,35 @@ pub struct Execution {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Chunk {
-    pub text: Text,
+    pub text: JsString,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Attached {
-    pub name: Text,
-    pub content_type: Text,
-    pub path: Option<Text>,
+    pub name: JsString,
+    pub content_type: JsString,
+    pub path: Option<JsString>,
     /// A blob's inline content.
     pub base64: Option<String>,
     /// Inline content: base64 in a JSON report, text in an HTML report.
-    pub body: Option<Text>,
+    pub body: Option<JsString>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Thrown {
-    pub message: Option<Text>,
+    pub message: Option<JsString>,
     /// What was thrown, where it was no `Error`.
-    pub value: Option<Text>,
-    pub stack: Option<Text>,
+    pub value: Option<JsString>,
+    pub stack: Option<JsString>,
     pub location: Option<Position>,
 }
 
 impl Thrown {
     pub fn parse(raw: &RawValue) -> Self {
         serde_json::from_str(raw.get()).unwrap_or_else(|_| {
-            let message = serde_json::from_str(raw.get()).unwrap_or_else(|_| Text(raw.get().to_owned()));
+            let message = serde_json::from_str(raw.get()).unwrap_or_else(|_| JsString(raw.get().to_owned()));
             Self { message: Some(message), ..Self::default() }
         })
     }

@@ -13,13 +13,13 @@ use crate::page::text::normalize_whitespace;
 const STEPS_PER_ELEMENT: usize = 8;
 
 impl Page {
-    /// The accessible name, normalised. A hidden element has none; see [`Page::name_with_hidden`].
+    /// The accessible name, normalised. A hidden element has none.
     pub fn name(&self, element: ElementId) -> &str {
         self.derived[element.index()].name.get_or_init(|| self.compute_name(element, false).into())
     }
 
     /// The name as `includeHidden` sees it: hidden parts count, and a hidden element has one too.
-    pub fn name_with_hidden(&self, element: ElementId) -> String {
+    pub(in crate::page) fn name_with_hidden(&self, element: ElementId) -> String {
         if self.has_dom { self.compute_name(element, true) } else { self.name(element).to_owned() }
     }
 

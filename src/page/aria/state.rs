@@ -5,7 +5,7 @@ use crate::page::dom::{ElementId, Page};
 impl Page {
     /// The value that a `getByRole` option must have to find the element: `true`, `false`, `mixed` or a level.
     /// The options are `checked`, `disabled`, `expanded`, `level`, `pressed` and `selected`.
-    pub fn aria_state(&self, element: ElementId, option: &str) -> Option<&str> {
+    pub(in crate::page) fn aria_state(&self, element: ElementId, option: &str) -> Option<&str> {
         let word = |state: bool| if state { "true" } else { "false" };
         let tristate = |name| {
             let known = ["true", "mixed"].into_iter().find(|value| self.attribute_is(element, name, value));
@@ -30,7 +30,7 @@ impl Page {
     }
 
     /// Whether Playwright takes the element as disabled, natively or by `aria-disabled`.
-    pub fn is_disabled(&self, element: ElementId) -> bool {
+    fn is_disabled(&self, element: ElementId) -> bool {
         let declared = |at| ["true", "false"].into_iter().find(|value| self.attribute_is(at, "aria-disabled", value));
         (self.tag(element) != "fieldset" && self.is_natively_disabled(element))
             || (self.role(element).is_some_and(can_be_disabled)

@@ -36,17 +36,8 @@ impl Scope {
 impl Page {
     /// The elements that Playwright would find, in its order. An error means that the recording cannot tell.
     pub fn query(&self, locator: &Locator) -> Result<Vec<ElementId>> {
-        self.query_in(Scope::Document(0), locator)
-    }
-
-    /// What the locator finds when it is chained to one that found `element`.
-    pub fn query_from(&self, element: ElementId, locator: &Locator) -> Result<Vec<ElementId>> {
-        self.query_in(Scope::Element(element), locator)
-    }
-
-    fn query_in(&self, scope: Scope, locator: &Locator) -> Result<Vec<ElementId>> {
         let search = Search { page: self, visits: Cell::new(0) };
-        let found = compile(self, &locator.steps).and_then(|plan| search.run(&plan, scope));
+        let found = compile(self, &locator.steps).and_then(|plan| search.run(&plan, Scope::Document(0)));
         found.with_context(|| format!("cannot evaluate `{:.200}` on the recorded page", locator.to_string()))
     }
 }

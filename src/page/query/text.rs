@@ -63,9 +63,7 @@ impl TextTest {
 
     pub fn matches(&self, search: &Search, element: ElementId) -> bool {
         let page = search.page;
-        self.matches_text(search, page.raw_text(element), page.text(element), || {
-            page.text_runs(element, page.child_nodes(element))
-        })
+        self.matches_text(search, page.raw_text(element), page.text(element), || page.text_runs(element))
     }
 
     /// Whether a text locator finds the element: it matches, and for most tests none of its children does.

@@ -146,6 +146,18 @@ pub(super) struct Declared<'a> {
 /// Importance, tree, whether inline, layer, specificity and order.
 type Priority = (bool, i32, bool, i32, u32, (usize, usize, usize));
 
+/// How a tree's rules come to apply to an element, the weakest first.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    /// `:host`, in the element's shadow tree.
+    Host,
+    /// `::slotted`, in the tree of its slot.
+    Slotted,
+    Own,
+    /// `::part`, in the tree of its host.
+    Part,
+}
+
 impl<'a> Declared<'a> {
     pub fn is_empty(&self) -> bool {
         self.declarations.is_empty()
@@ -171,23 +183,29 @@ impl<'a> Declared<'a> {
 impl Page {
     pub(super) fn declared(&self, element: ElementId, pseudo: Option<Pseudo>, topic: Topic) -> Declared<'_> {
         let mut found = Vec::new();
-        let mut add = |declarations, tree: i32, is_inline, layer: i32, specificity, (sheet, rule)| {
+        let mut add = |declarations, reach: Reach, is_inline, layer: i32, specificity, (sheet, rule)| {
             for (position, declaration) in <[Declaration]>::iter(declarations).enumerate() {
                 if declaration.is_about(topic) {
                     // Importance reverses the order of trees and of layers.
                     let (important, sign) = (declaration.is_important, if declaration.is_important { -1 } else { 1 });
                     let order = (sheet, rule, position);
-                    found.push(((important, tree * sign, is_inline, layer * sign, specificity, order), declaration));
+                    found.push((
+                        (important, reach as i32 * sign, is_inline, layer * sign, specificity, order),
+                        declaration,
+                    ));
                 }
             }
         };
-        // Its own tree's rules, those of its shadow tree (`:host`), of its slot's (`::slotted`) and outside (`::part`).
         let tree_of = |element: ElementId| self.at(element).tree;
         let outer = self.shadow_host_of(element).filter(|_| self.has_attribute(element, "part")).map(tree_of);
-        let trees =
-            [self.shadow_tree(element), self.assigned_slot(element).map(tree_of), Some(tree_of(element)), outer];
+        let trees = [
+            (Reach::Host, self.shadow_tree(element)),
+            (Reach::Slotted, self.assigned_slot(element).map(tree_of)),
+            (Reach::Own, Some(tree_of(element))),
+            (Reach::Part, outer),
+        ];
         let mut matcher = None;
-        for (reach, tree) in (0..).zip(trees).filter_map(|(reach, tree)| Some((reach, tree?))) {
+        for (reach, tree) in trees.into_iter().filter_map(|(reach, tree)| Some((reach, tree?))) {
             let (sheets, host) = (&self.trees[tree].sheets, self.trees[tree].host);
             let host = host.filter(|_| self.trees[tree].document != tree);
             for (position, applied) in sheets.sheets.iter().enumerate() {
@@ -197,8 +215,11 @@ impl Page {
                     let rule = &applied.sheet.rules[number];
                     let selector = &rule.selector;
                     let is_in_reach = match reach {
-                        0 => selector.matches_featureless_host(false).may_match(),
-                        _ => selector.is_slotted() == (reach == 1) && selector.is_part() == (reach == 3),
+                        Reach::Host => selector.matches_featureless_host(false).may_match(),
+                        _ => {
+                            selector.is_slotted() == (reach == Reach::Slotted)
+                                && selector.is_part() == (reach == Reach::Part)
+                        }
                     };
                     if is_in_reach
                         && ancestors.covers(&rule.ancestors)
@@ -217,7 +238,7 @@ impl Page {
                 self.styles.of(element).inline.get_or_init(|| {
                     self.attribute(element, "style").map(parse_declarations).unwrap_or_default().into()
                 });
-            add(inline, 2, true, 0, 0, (0, 0));
+            add(inline, Reach::Own, true, 0, 0, (0, 0));
         }
         found.sort_unstable_by_key(|(priority, _)| std::cmp::Reverse(*priority));
         Declared { page: self, element, pseudo, declarations: found }

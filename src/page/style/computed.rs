@@ -3,11 +3,11 @@
 use std::sync::OnceLock;
 
 use cssparser::{ParseError, Parser, Token};
-use rustc_hash::FxHashMap;
 
 use super::cascade::{Declared, MatchKeys};
 use super::selector::Pseudo;
 use super::sheet::{Declaration, Topic, is_zero};
+use super::slots::Slots;
 use crate::page::dom::{ElementId, Node, Page};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -75,8 +75,7 @@ pub(super) struct ElementStyles {
 #[derive(Default)]
 pub struct Styles {
     elements: Vec<ElementStyles>,
-    /// For each shadow tree, its first slot of each name.
-    slots: OnceLock<FxHashMap<usize, FxHashMap<Box<str>, ElementId>>>,
+    pub(super) slots: OnceLock<Slots>,
     pub(super) keys: OnceLock<MatchKeys>,
     pub(super) hovered: Option<ElementId>,
     pub(super) focused: Option<ElementId>,
@@ -159,21 +158,7 @@ impl Page {
         let is_unused_fallback =
             self.light_parent(element).is_some_and(|slot| self.assigned_nodes(slot).next().is_some());
         let is_removed = style.display == Display::None || is_unslotted;
-        let is_definition = self.at(element).is_svg
-            && (matches!(
-                tag,
-                "title"
-                    | "desc"
-                    | "style"
-                    | "metadata"
-                    | "defs"
-                    | "symbol"
-                    | "clippath"
-                    | "mask"
-                    | "pattern"
-                    | "marker"
-                    | "filter"
-            ) || tag.ends_with("gradient"));
+        let is_definition = self.at(element).is_svg && is_svg_definition(tag);
         style.is_rendered = !is_removed
             && !is_definition
             && !is_unused_fallback
@@ -307,49 +292,13 @@ impl Page {
         }
         Some(if is_readable { text } else { String::new() })
     }
+}
 
-    fn slot_named(&self, tree: usize, name: &str) -> Option<ElementId> {
-        let slots = self.styles.slots.get_or_init(|| {
-            let mut slots = FxHashMap::<_, FxHashMap<_, _>>::default();
-            for slot in self.elements().filter(|&element| self.tag(element) == "slot") {
-                let name = self.attribute(slot, "name").unwrap_or_default();
-                slots.entry(self.at(slot).tree).or_default().entry(name.into()).or_insert(slot);
-            }
-            slots
-        });
-        slots.get(&tree)?.get(name).copied()
-    }
-
-    pub(super) fn assigned_slot(&self, element: ElementId) -> Option<ElementId> {
-        let tree = self.shadow_tree(self.light_parent(element)?)?;
-        self.slot_named(tree, self.attribute(element, "slot").unwrap_or_default())
-    }
-
-    /// The parent in the rendered tree, in which slots hold what is assigned to them.
-    pub(super) fn flat_parent(&self, element: ElementId) -> Option<ElementId> {
-        self.assigned_slot(element).or_else(|| self.parent_or_host(element))
-    }
-
-    /// The nodes that a `slot` shows in place of its own children.
-    pub(super) fn assigned_nodes(&self, element: ElementId) -> impl Iterator<Item = Node> {
-        let host = self.shadow_host_of(element).filter(|_| self.tag(element) == "slot");
-        let is_assigned = move |node: &Node| match *node {
-            Node::Element(child) => self.assigned_slot(child) == Some(element),
-            Node::Text(_) => self.slot_named(self.at(element).tree, "") == Some(element),
-        };
-        host.map_or(&[][..], |host| self.child_nodes(host)).iter().copied().filter(is_assigned)
-    }
-
-    /// The children in the rendered tree.
-    pub(in crate::page) fn flat_children(&self, element: ElementId) -> impl Iterator<Item = Node> {
-        let mut assigned = self.assigned_nodes(element).peekable();
-        let own = match self.shadow_tree(element) {
-            _ if assigned.peek().is_some() => &[],
-            Some(tree) => self.tree_nodes(tree),
-            None => self.child_nodes(element),
-        };
-        assigned.chain(own.iter().copied())
-    }
+/// Whether an SVG element only describes, or is only drawn through, another.
+fn is_svg_definition(tag: &str) -> bool {
+    matches!(tag, "title" | "desc" | "style" | "metadata" | "defs" | "symbol")
+        || matches!(tag, "clippath" | "mask" | "pattern" | "marker" | "filter")
+        || tag.ends_with("gradient")
 }
 
 fn scales_to_nothing(transform: &str) -> bool {

@@ -1,5 +1,6 @@
 //! As much of CSS as decides what is visible and what an element is called. There is no layout.
 
+mod cache;
 mod cascade;
 mod computed;
 mod conditions;
@@ -8,6 +9,7 @@ mod matching;
 mod parser;
 mod selector;
 mod sheet;
+mod slots;
 
 pub(super) use cascade::TreeSheets;
 pub(super) use computed::Styles;

@@ -20,12 +20,22 @@ const MAX_NESTED_SELECTOR_BYTES: usize = 1 << 16;
 const MAX_SELECTOR_PARTS: usize = 256;
 const MAX_LAYER_NAME: usize = 200;
 
+/// Nesting and long selector lists let a few bytes make any number of rules. Past this weight, and this much more for
+/// each byte of text, a sheet's further rules are left out. Real sheets weigh a fraction of it.
+const BASE_ALLOWANCE: usize = 16 << 20;
+const ALLOWANCE_PER_BYTE: usize = 16;
+/// The weights of a byte of selector once parsed, and of a rule's place in the index for one declaration.
+const SELECTOR_BYTE_WEIGHT: usize = 8;
+const INDEX_WEIGHT: usize = 32;
+
 type Parsed<T> = Result<T, ParseError<()>>;
 
 impl Stylesheet {
     pub(super) fn parse(css: &str) -> Self {
         let mut sheet = Self::default();
-        let mut block = Block { sheet: &mut sheet, place: Place::default(), declarations: Vec::new() };
+        sheet.weight = size_of::<Self>() + css.len();
+        let allowance = BASE_ALLOWANCE + ALLOWANCE_PER_BYTE * css.len();
+        let mut block = Block { sheet: &mut sheet, allowance, place: Place::default(), declarations: Vec::new() };
         StyleSheetParser::new(&mut Parser::new(css.trim_start_matches('\u{feff}')), &mut block).for_each(drop);
         sheet
     }
@@ -47,7 +57,7 @@ fn position_or_push<T: Clone + Eq + Hash>(items: &mut Vec<T>, positions: &mut Fx
 /// The declarations of a `style` attribute.
 pub(super) fn parse_declarations(css: &str) -> Vec<Declaration> {
     let place = Place { selectors: vec![""], ..Place::default() };
-    let mut block = Block { sheet: &mut Stylesheet::default(), place, declarations: Vec::new() };
+    let mut block = Block { sheet: &mut Stylesheet::default(), allowance: 0, place, declarations: Vec::new() };
     RuleBodyParser::new(&mut Parser::new(css), &mut block).for_each(drop);
     block.declarations
 }
@@ -69,11 +79,14 @@ struct Place<'i> {
 }
 
 impl Place<'_> {
-    fn parse_selectors(&self) -> Option<Selectors> {
+    /// Adds to `weight` what parsing them costs.
+    fn parse_selectors(&self, weight: &mut usize) -> Option<Selectors> {
         let (outermost, nested) = self.selectors.split_first()?;
         let mut bytes = outermost.len();
+        *weight += bytes * SELECTOR_BYTE_WEIGHT;
         nested.iter().try_fold(parse_selectors(outermost, false)?, |parent, text| {
             bytes = text.len() + bytes * (1 + text.matches([',', '&']).count());
+            *weight += text.len() * SELECTOR_BYTE_WEIGHT + bytes.min(MAX_NESTED_SELECTOR_BYTES);
             let own = parse_selectors(text, true).filter(|_| bytes <= MAX_NESTED_SELECTOR_BYTES)?;
             Some(own.replace_parent_selector(&parent))
         })
@@ -82,6 +95,8 @@ impl Place<'_> {
 
 struct Block<'s, 'i> {
     sheet: &'s mut Stylesheet,
+    /// The most that the sheet may weigh.
+    allowance: usize,
     place: Place<'i>,
     declarations: Vec<Declaration>,
 }
@@ -89,7 +104,7 @@ struct Block<'s, 'i> {
 impl<'i> Block<'_, 'i> {
     fn parse_inner(&mut self, place: Place<'i>, input: &mut Parser<'i>) -> Parsed<()> {
         self.flush();
-        let mut inner = Block { sheet: self.sheet, place, declarations: Vec::new() };
+        let mut inner = Block { sheet: self.sheet, allowance: self.allowance, place, declarations: Vec::new() };
         RuleBodyParser::new(input, &mut inner).for_each(drop);
         inner.flush();
         Ok(())
@@ -97,13 +112,18 @@ impl<'i> Block<'_, 'i> {
 
     /// Makes rules of the declarations so far, which come before any nested rule that follows.
     fn flush(&mut self) {
-        if self.declarations.is_empty() {
-            return;
+        if self.declarations.is_empty() || self.sheet.weight > self.allowance {
+            return self.declarations.clear();
         }
         let declarations: Arc<[Declaration]> = std::mem::take(&mut self.declarations).into();
-        let Some(selectors) = self.place.parse_selectors() else { return };
+        let Some(selectors) = self.place.parse_selectors(&mut self.sheet.weight) else { return };
+        self.sheet.weight += size_of_val(&*declarations);
         let Place { layer, media, .. } = self.place;
         for selector in selectors.slice().iter().filter(|selector| selector.len() <= MAX_SELECTOR_PARTS).cloned() {
+            self.sheet.weight += size_of::<Rule>() + declarations.len() * INDEX_WEIGHT;
+            if self.sheet.weight > self.allowance {
+                return;
+            }
             let declarations = declarations.clone();
             self.sheet.add_rule(Rule { selector, declarations, layer, media, ancestors: Signature::default() });
         }

@@ -1,15 +1,12 @@
 //! A parsed style sheet, indexed so that an element meets only the rules that might match it.
 
 use std::hash::BuildHasher;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use selectors::parser::{Combinator, Component};
+use selectors::parser::{Combinator, Component, NonTSPseudoClass};
 
 use super::selector::{Css, Pseudo, Selector};
-
-/// The cache is emptied when the sheets in it were longer than this together.
-const CACHE_BYTES: usize = 128 << 20;
 
 /// Only the declarations that bear on visibility and names.
 #[derive(Default)]
@@ -27,6 +24,8 @@ pub struct Stylesheet {
     variables: FxHashMap<Box<str>, [Index; 3]>,
     /// Whether hovering or focus can show or hide anything.
     pub(super) reacts_to_input: bool,
+    /// Roughly the bytes of memory that it takes.
+    pub(super) weight: usize,
 }
 
 pub(super) struct Import {
@@ -107,6 +106,7 @@ impl Key {
         Self(FxBuildHasher.hash_one(name.bytes().fold(u64::from(kind), fold)))
     }
 
+    /// The key that a part of a selector asks for, after its rarity.
     fn of(component: &Component<Css>) -> Option<(u8, Self)> {
         Some(match component {
             Component::ID(id) => (3, Self::new(b'#', &id.0)),
@@ -152,40 +152,7 @@ impl Index {
     }
 }
 
-/// Filled outside the cache's lock, so that threads can parse different sheets at once.
-type Slot = Arc<OnceLock<Arc<Stylesheet>>>;
-
-#[derive(Default)]
-struct Cache {
-    /// By whether the key is the text itself, then by key.
-    sheets: [FxHashMap<Box<str>, Slot>; 2],
-    bytes: usize,
-}
-
-static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
-
 impl Stylesheet {
-    /// A run's traces repeat the same few sheets, so each is read and parsed once. `key` must identify the content.
-    pub fn cached(key: &str, length: usize, read: impl FnOnce() -> String) -> Arc<Self> {
-        Self::slot(false, key, length).get_or_init(|| Arc::new(Self::parse(&read()))).clone()
-    }
-
-    pub(in crate::page) fn inline(css: &str) -> Arc<Self> {
-        Self::slot(true, css, css.len()).get_or_init(|| Arc::new(Self::parse(css))).clone()
-    }
-
-    fn slot(is_text: bool, key: &str, length: usize) -> Slot {
-        let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(slot) = cache.sheets[usize::from(is_text)].get(key) {
-            return slot.clone();
-        }
-        if cache.bytes > CACHE_BYTES {
-            *cache = Cache::default();
-        }
-        cache.bytes = cache.bytes.saturating_add(length);
-        cache.sheets[usize::from(is_text)].entry(key.into()).or_default().clone()
-    }
-
     pub(super) fn index(&self, topic: Topic, pseudo: Option<Pseudo>) -> Option<&Index> {
         let indexes = match topic {
             Topic::Presence => &self.topics[0],
@@ -193,14 +160,11 @@ impl Stylesheet {
             Topic::Collapse => &self.topics[2],
             Topic::Variable(name) => self.variables.get(name)?,
         };
-        indexes.get(pseudo_slot(pseudo)).filter(|index| !index.keyed.is_empty() || !index.unkeyed.is_empty())
+        Some(&indexes[pseudo_slot(pseudo)?]).filter(|index| !index.keyed.is_empty() || !index.unkeyed.is_empty())
     }
 
     pub(super) fn add_rule(&mut self, mut rule: Rule) {
-        let slot = pseudo_slot(rule.selector.pseudo_element().copied());
-        if slot > 2 {
-            return;
-        }
+        let Some(slot) = pseudo_slot(rule.selector.pseudo_element().copied()) else { return };
         // Components come from right to left: the subject's first, then those of its ancestors and siblings.
         let (mut key, mut relation, mut crosses_trees, mut reacts) = (None::<(u8, Key)>, None, false, false);
         for component in rule.selector.iter_raw_match_order() {
@@ -232,7 +196,10 @@ impl Stylesheet {
         for declaration in rule.declarations.iter() {
             self.reacts_to_input |= reacts && matches!(&*declaration.property, "display" | "visibility");
             if declaration.property.starts_with("--") {
-                add(self.variables.entry(declaration.property.clone()).or_default());
+                add(self.variables.entry(declaration.property.clone()).or_insert_with(|| {
+                    self.weight += size_of::<[Index; 3]>();
+                    Default::default()
+                }));
             }
         }
         self.rules.push(rule);
@@ -240,7 +207,6 @@ impl Stylesheet {
 }
 
 fn reacts_to_input(component: &Component<Css>) -> bool {
-    use selectors::parser::NonTSPseudoClass;
     match component {
         Component::NonTSPseudoClass(state) => state.is_user_action_state(),
         Component::Is(list) | Component::Where(list) | Component::Negation(list) => {
@@ -250,6 +216,7 @@ fn reacts_to_input(component: &Component<Css>) -> bool {
     }
 }
 
-fn pseudo_slot(pseudo: Option<Pseudo>) -> usize {
-    pseudo.map_or(0, |pseudo| pseudo as usize + 1)
+/// Which of a topic's three indexes serves. Other pseudo-elements have none.
+fn pseudo_slot(pseudo: Option<Pseudo>) -> Option<usize> {
+    [None, Some(Pseudo::Before), Some(Pseudo::After)].iter().position(|known| *known == pseudo)
 }

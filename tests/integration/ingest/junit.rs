@@ -15,6 +15,16 @@ fn cases_count_at_any_depth_whatever_the_headers_say() {
 }
 
 #[test]
+fn a_case_may_fail_after_its_subtests() {
+    let xml = r#"<testsuite><testcase name="outer"><testcase name="inner"/><failure message="teardown"/></testcase>
+        <testcase name="fine"><testcase name="broken"><failure/></testcase></testcase></testsuite>"#;
+    let run = read_one("r.xml", xml);
+    assert_complete(&run, [2, 2, 0, 0]);
+    assert_eq!(titled(&run, "outer").attempts[0].errors[0].message, "teardown");
+    assert_eq!(counts(&read_one("r.xml", &xml[..xml.rfind("<failure").unwrap()])), [1, 1, 0, 0]);
+}
+
+#[test]
 fn encodings_and_line_ends_give_the_same_tests() {
     let xml = |encoding: &str| {
         let case = "<testcase name=\"añade\"><failure>uno\ndos</failure></testcase>";

@@ -49,12 +49,6 @@ fn code_names_the_page_before_inner_locators() {
 }
 
 #[test]
-fn a_chain_is_read_out_of_a_sentence() {
-    let (locator, rest) = Locator::from_source_prefix("getByText('a').first() resolved to 2 elements.").unwrap();
-    assert_eq!((locator.to_string().as_str(), rest), ("getByText('a').first()", " resolved to 2 elements."));
-}
-
-#[test]
 fn page_text_cannot_leave_its_literal() {
     assert_eq!(string_literal("`${x}`\n\u{202e}\\", '`'), r"`\`\${x}\`\n\u202e\\`");
 }

@@ -4,3 +4,4 @@ mod aria_snapshot;
 mod differential;
 mod queries;
 mod regex;
+mod stylesheets;

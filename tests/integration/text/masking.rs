@@ -90,6 +90,7 @@ fn a_secret_is_known_by_what_stands_before_it() {
         ("curl -s -u me:hunter2 localhost", "curl -s -u me:*** localhost"),
         ("https://hooks.slack.com/services/T000/B000/abcdef", "https://hooks.slack.com/services/***"),
         ("a\n-----BEGIN RSA PRIVATE KEY-----\nMIIé\n-----END RSA PRIVATE KEY-----\nb", "a\n***\nb"),
+        ("a log\nMIIEvQ+/\nkqhk==\n-----END PRIVATE KEY-----\nb", "a log\n***\nb"),
         ("a -----BEGIN PRIVATE KEY-----\nMIIE cut off", "a ***"),
         ("TOKEN=\x1b[31mab\x1b[39mcd", "TOKEN=***"),
     ];

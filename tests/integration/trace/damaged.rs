@@ -38,7 +38,6 @@ pub fn exercise(page: &Page) {
     for element in page.elements() {
         std::hint::black_box((page.role(element), page.name(element), page.is_visible(element), page.labels(element)));
     }
-    std::hint::black_box(page.elements().next().map(|root| page.visible_text(root)));
 }
 
 #[test]

@@ -54,8 +54,7 @@ fn calls_are_read_in_order() {
             absence.expectation.as_ref().is_some_and(|wanted| wanted.negated && wanted.expression == "to.be.visible")
         );
         assert_eq!(trace.actions()[absence.index + 1].wait_state.as_deref(), Some("hidden"));
-        assert!(find(trace, "Save").is_strict && !find(trace, "#host").is_strict);
-        assert_eq!(trace.test_id_attribute(), "data-qa");
+        assert_eq!(trace.page(absence, Moment::After).unwrap().test_id_attribute(), "data-qa");
     });
 }
 
@@ -188,7 +187,7 @@ fn a_call_cut_off_by_the_test_s_time_out_failed_it() {
     in_each_version("timeout", |trace| {
         let failed = trace.failed_action().unwrap();
         assert_eq!((locator(failed).as_str(), failed.was_cut_off), ("getByRole('button', { name: 'Checkout' })", true));
-        assert_eq!(trace.action_of_error("Test timeout of 4000ms exceeded.").unwrap().index, failed.index);
-        assert_eq!(trace.page(failed, Moment::After).unwrap().title().as_deref(), Some("Shop"));
+        let page = trace.page(failed, Moment::After).unwrap();
+        assert!(page.elements().any(|element| page.tag(element) == "title" && page.own_text(element) == "Shop"));
     });
 }
