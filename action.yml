@@ -97,6 +97,8 @@ inputs:
     description: "The wait before the same call site is published again. Default: `1h`."
   state:
     description: "Where baselines, history and the ledger live: a folder, `remote` (a git ref; the default in CI) or `none`."
+  network-timeout:
+    description: "How long to wait for an answer from the git server, the forge's API or a deploy platform. Default: `1m`."
   model:
     description: "The model for what locator healing cannot fix: `anthropic/ID` or `openai/ID`. Without it, none is contacted."
   model-url:
@@ -272,6 +274,7 @@ runs:
         TESTMEND_INPUT_MAX_FIXES_PER_DAY: ${{ inputs.max-fixes-per-day }}
         TESTMEND_INPUT_TARGET_COOLDOWN: ${{ inputs.target-cooldown }}
         TESTMEND_INPUT_STATE: ${{ inputs.state }}
+        TESTMEND_INPUT_NETWORK_TIMEOUT: ${{ inputs.network-timeout }}
         TESTMEND_INPUT_MODEL: ${{ inputs.model }}
         TESTMEND_INPUT_MODEL_URL: ${{ inputs.model-url }}
         TESTMEND_INPUT_MODEL_PRICE: ${{ inputs.model-price }}

@@ -154,6 +154,9 @@ spec:
     state:
       description: "Where baselines, history and the ledger live: a folder, `remote` (a git ref; the default in CI) or `none`."
       default: ""
+    network-timeout:
+      description: "How long to wait for an answer from the git server, the forge's API or a deploy platform. Default: `1m`."
+      default: ""
     model:
       description: "The model for what locator healing cannot fix: `anthropic/ID` or `openai/ID`. Without it, none is contacted."
       default: ""
@@ -265,6 +268,7 @@ spec:
     TESTMEND_INPUT_MAX_FIXES_PER_DAY: $[[ inputs.max-fixes-per-day ]]
     TESTMEND_INPUT_TARGET_COOLDOWN: $[[ inputs.target-cooldown ]]
     TESTMEND_INPUT_STATE: $[[ inputs.state ]]
+    TESTMEND_INPUT_NETWORK_TIMEOUT: $[[ inputs.network-timeout ]]
     TESTMEND_INPUT_MODEL: $[[ inputs.model ]]
     TESTMEND_INPUT_MODEL_URL: $[[ inputs.model-url ]]
     TESTMEND_INPUT_MODEL_PRICE: $[[ inputs.model-price ]]
@@ -324,6 +328,7 @@ spec:
     give MAX_FIXES_PER_DAY "${TESTMEND_INPUT_MAX_FIXES_PER_DAY:-}" 5
     give TARGET_COOLDOWN "${TESTMEND_INPUT_TARGET_COOLDOWN:-}"
     give STATE "${TESTMEND_INPUT_STATE:-}"
+    give NETWORK_TIMEOUT "${TESTMEND_INPUT_NETWORK_TIMEOUT:-}"
     give MODEL "${TESTMEND_INPUT_MODEL:-}"
     give MODEL_URL "${TESTMEND_INPUT_MODEL_URL:-}"
     give MODEL_PRICE "${TESTMEND_INPUT_MODEL_PRICE:-}"

@@ -17,7 +17,7 @@ use crate::config::{AgentSettings, Model};
 use crate::git::FileDiff;
 use crate::heal::line_at;
 use crate::inspect::Inspector;
-use crate::model::{Category, EvidenceSource, Findings, Fix, FixKind, Issue, Location, Spend, Status};
+use crate::model::{Category, Edit, EvidenceSource, Files, Findings, Fix, FixKind, Issue, Location, Spend, Status};
 use crate::runner::Interrupted;
 use crate::source::Sources;
 use crate::text::count;
@@ -48,6 +48,7 @@ struct Progress {
     /// Positions in the findings' issues.
     waiting: VecDeque<usize>,
     unfixed_in_a_row: u32,
+    /// Each with its issue's position and its transcript's path.
     ended: Vec<(usize, Ending, Option<String>)>,
     notes: Vec<String>,
 }
@@ -143,8 +144,8 @@ impl Agent {
         Ok(())
     }
 
-    fn fix(&self, revision: Revision, issue: &Issue, originals: &crate::model::Files) -> Fix {
-        let place = |edit: &crate::model::Edit| Location {
+    fn fix(&self, revision: Revision, issue: &Issue, originals: &Files) -> Fix {
+        let place = |edit: &Edit| Location {
             file: edit.file.clone(),
             line: line_at(&originals[&edit.file], edit.span.start),
             column: 0,
@@ -246,17 +247,15 @@ impl Crew<'_> {
         if let Ending::Failed(sentence) | Ending::Limited(sentence) = &ending {
             session.transcript.add("End", sentence);
         }
-        let (folder, name) = (&bench.means.settings.transcripts, format!("{}.md", issue.id));
-        let saved = session.transcript.save(
-            &bench.means.verifier.workspace.directory.join(folder),
-            &name,
-            &session.labeller.masker,
-        );
+        let workspace = bench.means.verifier.workspace;
+        let folder = workspace.directory.join(&bench.means.settings.transcripts);
+        let saved = session.transcript.save(&folder, &format!("{}.md", issue.id), &session.labeller.masker);
         let mut progress = self.progress();
         progress.notes.extend(saved.as_ref().err().map(|error| format!("A transcript could not be kept: {error:#}")));
         progress.unfixed_in_a_row =
             if matches!(ending, Ending::Revised(_)) { 0 } else { progress.unfixed_in_a_row + 1 };
-        progress.ended.push((position, ending, saved.ok().map(|()| folder.join(name).display().to_string())));
+        let transcript = saved.ok().map(|file| workspace.relative(&file).unwrap_or_else(|| file.display().to_string()));
+        progress.ended.push((position, ending, transcript));
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! The record of one conversation.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -17,7 +17,8 @@ impl Transcript {
         self.entries.push((heading, text.into()));
     }
 
-    pub fn save(&self, folder: &Path, name: &str, masker: &Masker) -> Result<()> {
+    /// Answers the file's real path.
+    pub fn save(&self, folder: &Path, name: &str, masker: &Masker) -> Result<PathBuf> {
         if !folder.exists() {
             fs_err::create_dir_all(folder)?;
             // A run leaves nothing for `git add -A` to pick up.
@@ -32,7 +33,8 @@ impl Transcript {
         fs_err::write(file.path(), entries.map(section).collect::<String>())?;
         #[cfg(unix)]
         fs_err::set_permissions(file.path(), std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
-        file.persist(folder.join(name))?;
-        Ok(())
+        let path = fs_err::canonicalize(folder)?.join(name);
+        file.persist(&path)?;
+        Ok(path)
     }
 }

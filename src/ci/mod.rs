@@ -1,9 +1,9 @@
 //! The CI environment, read once.
 
+pub mod network;
+
 mod platforms;
 mod secrets;
-
-use std::path::PathBuf;
 
 pub use secrets::{SECRET_VARIABLES, secret};
 
@@ -78,12 +78,6 @@ impl Ci {
     pub fn is_ci(&self) -> bool {
         self.platform != Platform::Local
     }
-}
-
-/// Files of private certificate authorities, which git and HTTP trust besides the system's.
-pub fn extra_ca_files() -> Vec<PathBuf> {
-    let names = ["CI_SERVER_TLS_CA_FILE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS"];
-    names.into_iter().filter_map(variable).map(PathBuf::from).filter(|path| path.is_file()).collect()
 }
 
 /// CI systems set a variable that does not apply to empty text, so empty means unset.

@@ -14,7 +14,7 @@ use crate::diagnostic::{Progress, Remediable};
 use crate::git::MissingPermission;
 use crate::model::Findings;
 use crate::pipeline::{Context, Depth, output};
-use crate::render::{Options, annotations, terminal};
+use crate::render::{Options, annotations, json, terminal};
 use crate::text::{Masker, escape};
 
 /// Started by the first long step, so that a quick run shows none.
@@ -95,21 +95,32 @@ pub fn findings(context: &Context, findings: &Findings) {
         (true, false) => Box::new(anstream::stderr()),
         (true, true) => Box::new(stderr()),
     };
-    emit(context, &mut stream, &text);
+    emit(&context.ci, &context.masker, &mut stream, &text);
 }
 
 /// Prints text to standard output, masked and unable to act as a workflow command.
 pub fn print(context: &Context, text: &str) {
     stop_spinner();
-    emit(context, &mut stdout(), &escape::log(&context.masker.mask(text)));
+    print_verbatim(&context.ci, &context.masker, &escape::log(&context.masker.mask(text)));
 }
 
-fn emit(context: &Context, stream: &mut dyn Write, text: &str) {
+/// Masks each string by itself, since a mask over the whole text could swallow a quote or a number.
+pub fn print_json(context: &Context, value: &serde_json::Value) {
+    let text = format!("{:#}\n", json::masked(value, &context.masker));
+    print_verbatim(&context.ci, &context.masker, &escape::log(&text));
+}
+
+/// For a script or a file of testmend's own, which masking would change.
+pub fn print_verbatim(ci: &Ci, masker: &Masker, text: &str) {
+    emit(ci, masker, &mut stdout(), text);
+}
+
+fn emit(ci: &Ci, masker: &Masker, stream: &mut dyn Write, text: &str) {
     match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
         // A closed pipe is the reader's choice.
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
             LOST_OUTPUT.store(true, Ordering::Relaxed);
-            error(&context.ci, &context.masker, &anyhow::anyhow!("cannot write standard output: {cause}"));
+            error(ci, masker, &anyhow::anyhow!("cannot write standard output: {cause}"));
         }
         _ => {}
     }

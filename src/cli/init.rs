@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::console;
-use crate::config::ForgeKind;
+use crate::config::{ForgeKind, PublishMode, Value};
 use crate::diagnostic::with_remedy;
 use crate::init::{self, Choices, Plan};
 use crate::pipeline::Context;
@@ -21,7 +21,7 @@ pub struct Arguments {
     #[arg(long, value_name = "NUMBER", default_value_t = 4, value_parser = clap::value_parser!(u32).range(1..=50))]
     shards: u32,
     /// Where fixes go.
-    #[arg(long, value_name = "WORD", default_value = "none", value_parser = ["none", "commit", "branch", "pr", "mr"])]
+    #[arg(long, value_name = "WORD", default_value = "none", value_parser = PublishMode::WORDS.to_vec())]
     publish: String,
     /// The GitHub repository that hosts testmend. The default REF is this version's tag.
     #[arg(long, value_name = "OWNER/NAME[@REF]", default_value = init::HOME)]
@@ -32,11 +32,7 @@ pub struct Arguments {
 }
 
 fn forges() -> impl TypedValueParser<Value = ForgeKind> {
-    PossibleValuesParser::new(["github", "gitlab", "bitbucket"]).map(|word| match word.as_str() {
-        "github" => ForgeKind::GitHub,
-        "gitlab" => ForgeKind::GitLab,
-        _ => ForgeKind::Bitbucket,
-    })
+    PossibleValuesParser::new(ForgeKind::WORDS).try_map(|word| ForgeKind::parse(&word))
 }
 
 pub fn execute(
@@ -46,14 +42,17 @@ pub fn execute(
     let choices = Choices { forge: forge.or(context.settings.publishing.forge), shards, publish, source };
     let Plan { path, content, next_steps } = init::plan(&context.workspace, &choices)?;
     if dry_run {
-        // Not through the console, whose masking would change the file.
-        std::io::stdout().write_all(content.as_bytes())?;
+        console::print_verbatim(&context.ci, &context.masker, &content);
         return Ok(ExitCode::SUCCESS);
     }
     let file = context.workspace.root.join(path);
     file.parent().map(fs_err::create_dir_all).transpose()?;
     let done = match fs_err::File::create_new(&file) {
-        Ok(mut new) => new.write_all(content.as_bytes()).map(|()| format!("Wrote {path}."))?,
+        Ok(mut new) => {
+            // Half a file would pass for the user's own the next time.
+            new.write_all(content.as_bytes()).inspect_err(|_| drop(std::fs::remove_file(&file)))?;
+            format!("Wrote {path}.")
+        }
         Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error.into()),
         Err(_) if fs_err::read(&file).is_ok_and(|old| old == content.as_bytes()) => format!("{path} is up to date."),
         Err(_) => {

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::ci::{Ci, Platform};
+use crate::ci::{Ci, Platform, network};
 use crate::config::{Layers, Settings};
 use crate::model::Workspace;
 use crate::pipeline::{Context, Depth};
@@ -83,7 +83,10 @@ fn dispatch(matches: &ArgMatches, ci: &Ci, masker: &Masker) -> Result<ExitCode> 
         Command::Handoff(arguments) => handoff::execute(&context()?, arguments),
         Command::Init(arguments) => init::execute(&context()?, arguments),
         Command::Completions { shell } => {
-            clap_complete::generate(shell, &mut command(), "testmend", &mut std::io::stdout());
+            // clap_complete panics where it cannot write.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut command(), "testmend", &mut script);
+            console::print_verbatim(ci, masker, &String::from_utf8(script)?);
             Ok(ExitCode::SUCCESS)
         }
     }
@@ -98,6 +101,7 @@ fn load_context(matches: &ArgMatches, ci: &Ci, masker: &Masker) -> Result<Contex
         layers.add_file(&workspace)?;
     }
     let settings = Settings::resolve(&layers)?;
+    network::set_timeout(settings.publishing.network_timeout);
     let store = Store::open(&settings, ci, &workspace)?;
     let progress = console::progress(ci, masker);
     Ok(Context { depth: Depth::Report, settings, ci: ci.clone(), workspace, store, masker: masker.clone(), progress })

@@ -31,7 +31,7 @@ pub fn execute(context: &Context, arguments: Arguments) -> Result<ExitCode> {
     news.apply(&mut ledger);
     let overview = Overview::of(&ledger, &context.settings.publishing);
     let (handovers, flaky) = (store.read::<Handovers>()?, store.read::<History>()?.flaky_tests());
-    let text = if arguments.json {
+    if arguments.json {
         let flaky = flaky
             .iter()
             .map(|test| json!({ "name": test.name, "flaky_runs": test.flaky_runs, "recent_runs": test.recent_runs }));
@@ -40,7 +40,7 @@ pub fn execute(context: &Context, arguments: Arguments) -> Result<ExitCode> {
             "version": 1, "awaiting_review": awaiting_review, "declined": declined, "publications": publications,
             "handovers": handovers.listing(), "flaky_tests": flaky.collect_vec(), "limits": limits, "notes": news.troubles,
         });
-        format!("{status:#}\n")
+        console::print_json(context, &status);
     } else {
         let mut limits = limit_lines(&overview);
         limits.extend(handovers.newest_first().next().map(|_| handovers.left(&context.settings.handoff)));
@@ -52,9 +52,8 @@ pub fn execute(context: &Context, arguments: Arguments) -> Result<ExitCode> {
             section("Limits", limits),
             section("Notes", news.troubles),
         ];
-        sections.iter().filter(|section| !section.is_empty()).join("\n")
-    };
-    console::print(context, &text);
+        console::print(context, &spaced(&sections));
+    }
     Ok(ExitCode::SUCCESS)
 }
 
@@ -73,8 +72,12 @@ pub(super) fn waiting(overview: &Overview) -> String {
         section("Fixes awaiting review (`testmend review show ID`)", overview.awaiting_review.iter().map(fix_line)),
         section("Declined, with candidates (`testmend review show ID`)", overview.declined.iter().map(declined_line)),
     ];
-    let text = sections.iter().filter(|section| !section.is_empty()).join("\n");
+    let text = spaced(&sections);
     if text.is_empty() { "No fix awaits review.\n".to_owned() } else { text }
+}
+
+fn spaced(sections: &[String]) -> String {
+    sections.iter().filter(|section| !section.is_empty()).join("\n")
 }
 
 /// A heading over indented lines, or nothing where there is no line.

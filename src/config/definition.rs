@@ -44,6 +44,7 @@ pub enum Kind {
     Choice(&'static [&'static str]),
 }
 
+/// A type that a setting can have.
 pub trait Value: Sized {
     const KIND: Kind;
     fn parse(text: &str) -> Result<Self>;
@@ -120,12 +121,16 @@ macro_rules! choice {
             $($(#[$doc])* $variant,)*
         }
 
+        impl $name {
+            pub const WORDS: &[&str] = &[$($($word),+),*];
+        }
+
         impl super::definition::Value for $name {
-            const KIND: super::Kind = super::Kind::Choice(&[$($($word),+),*]);
+            const KIND: super::Kind = super::Kind::Choice(Self::WORDS);
             fn parse(text: &str) -> anyhow::Result<Self> {
                 match text {
                     $($($word)|+ => Ok(Self::$variant),)*
-                    _ => anyhow::bail!("expected one of {}", [$($($word),+),*].join(", ")),
+                    _ => anyhow::bail!("expected one of {}", Self::WORDS.join(", ")),
                 }
             }
         }

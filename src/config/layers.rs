@@ -12,7 +12,7 @@ use super::{Setting, definitions};
 use crate::diagnostic::with_remedy;
 use crate::model::Workspace;
 
-pub const FILE_NAME: &str = "testmend.yaml";
+const FILE_NAME: &str = "testmend.yaml";
 
 /// The text of each setting that was given. Layers are added strongest first.
 #[derive(Default)]

@@ -12,11 +12,11 @@ mod output;
 mod publishing;
 
 pub use agent::*;
-pub use definition::{Kind, Setting};
+pub use definition::{Kind, Setting, Value};
 pub use handoff::*;
 pub use healing::*;
 pub use input::*;
-pub use layers::{FILE_NAME, Layers};
+pub use layers::Layers;
 pub use output::*;
 pub use publishing::*;
 

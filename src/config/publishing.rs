@@ -37,6 +37,8 @@ settings! {
         target_cooldown: Duration = "1h",
         /// Where baselines, history and the ledger live: a folder, `remote` (a git ref; the default in CI) or `none`.
         state: Option<String> = "",
+        /// How long to wait for an answer from the git server, the forge's API or a deploy platform.
+        network_timeout: Duration = "1m",
     }
 }
 

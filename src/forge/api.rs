@@ -6,12 +6,13 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::http::{self, ErrorKind, Request, Response};
+use crate::ci::network;
+use crate::diagnostic::with_remedy;
 use crate::git::MissingPermission;
 
 const MAX_PAGES: usize = 60;
 
 /// A REST API, as one token uses it for one purpose.
-#[derive(Clone)]
 pub struct Api {
     pub headers: &'static [(&'static str, &'static str)],
     pub credential: (&'static str, SecretString),
@@ -64,6 +65,7 @@ impl Api {
             (ErrorKind::Final, Some(403 | 404)) => {
                 MissingPermission { cause: error.to_string(), remedy: self.permission }.into()
             }
+            (ErrorKind::Silent, _) => with_remedy(error, network::NO_ANSWER_REMEDY),
             _ => error.into(),
         }
     }

@@ -12,7 +12,7 @@ mod links;
 
 pub use artifacts::download_artifacts;
 pub use interface::*;
-pub use links::compare_url;
+pub use links::{compare_url, permalink};
 
 use crate::config::ForgeKind;
 use crate::git::Hosting;

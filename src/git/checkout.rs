@@ -81,6 +81,12 @@ impl Checkout {
             || self.repository().is_ok_and(|repository| repository.graph_descendant_of(tip.id(), head.id()) == Ok(true))
     }
 
+    /// The branch that `origin` had as its default when it was cloned.
+    pub fn origin_default_branch(&self) -> Option<String> {
+        let head = self.repository().ok()?.find_reference("refs/remotes/origin/HEAD").ok()?;
+        Some(head.symbolic_target().ok()??.strip_prefix("refs/remotes/origin/")?.to_owned())
+    }
+
     pub fn origin_url(&self) -> Option<String> {
         Some(self.repository().ok()?.find_remote("origin").ok()?.url().ok()?.to_owned())
     }

@@ -53,22 +53,28 @@ impl Mirror {
     }
 
     pub fn list(&self) -> Result<References> {
-        transport::list(&self.repository, &self.hosting)
+        self.list_and_fetch(|_| None)
+    }
+
+    /// Lists the refs, and fetches the commit that the one which `pick` names points at, without its history.
+    pub fn list_and_fetch<'a>(&self, pick: impl Fn(&References) -> Option<&'a str>) -> Result<References> {
+        transport::list_and_fetch(&self.repository, &self.hosting, 1, |references| {
+            let name = pick(references)?;
+            let commit = references.by_name.get(name).filter(|commit| !self.has(**commit))?;
+            Some(format!("+{name}:refs/fetched/{commit}"))
+        })
     }
 
     /// Fetches the commit that a remote ref points at now, without its history.
     pub fn fetch(&self, name: &str) -> Result<Option<Oid>> {
-        // A fresh local name tells a ref that is gone from one that was fetched before.
-        let local = format!("refs/fetched/{:x}", fastrand::u64(..));
-        transport::fetch(&self.repository, &self.hosting, &format!("+{name}:{local}"), 1)?;
-        Ok(self.repository.refname_to_id(&local).ok())
+        Ok(self.list_and_fetch(|_| Some(name))?.by_name.get(name).copied())
     }
 
     /// The messages of the commits within `depth` steps of a remote ref.
     pub fn recent_messages(&self, name: &str, depth: u16) -> Result<Vec<String>> {
         // A repository of its own, since this one may already hold the tip without its parents.
         let Self { repository, hosting, folder: _folder } = Self::new(self.hosting.clone())?;
-        transport::fetch(&repository, &hosting, &format!("+{name}:refs/fetched/tip"), depth.into())?;
+        transport::list_and_fetch(&repository, &hosting, depth.into(), |_| Some(format!("+{name}:refs/fetched/tip")))?;
         let mut level = Vec::from_iter(repository.refname_to_id("refs/fetched/tip").ok());
         let (mut seen, mut messages) = (HashSet::new(), Vec::new());
         for _ in 0..depth {
@@ -86,10 +92,11 @@ impl Mirror {
         if self.has(id) {
             return Ok(());
         }
-        transport::fetch(&self.repository, &self.hosting, &format!("{id}:refs/fetched/{id}"), 1)
+        let refspec = |_: &References| Some(format!("{id}:refs/fetched/{id}"));
+        transport::list_and_fetch(&self.repository, &self.hosting, 1, refspec).map(drop)
     }
 
-    pub fn has(&self, commit: Oid) -> bool {
+    fn has(&self, commit: Oid) -> bool {
         self.repository.find_commit(commit).is_ok()
     }
 

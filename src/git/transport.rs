@@ -2,19 +2,19 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use backon::{BackoffBuilder, BlockingRetryable, ExponentialBuilder};
 use git2::{
     AutotagOption, Cred, Direction, ErrorClass, ErrorCode, FetchOptions, Oid, ProxyOptions, PushOptions, PushUpdate,
-    RemoteCallbacks, Repository,
+    RemoteCallbacks, RemoteHead, Repository,
 };
 use itertools::Itertools;
 use secrecy::ExposeSecret;
 
 use super::{Hosting, MissingPermission};
+use crate::ci::network;
 use crate::diagnostic::with_remedy;
 
 /// The remote's refs at one moment.
@@ -25,6 +25,14 @@ pub struct References {
 }
 
 impl References {
+    fn of(heads: &[RemoteHead<'_>]) -> Self {
+        let default = heads.iter().find(|head| head.name() == "HEAD").and_then(|head| head.symref_target());
+        Self {
+            by_name: heads.iter().map(|head| (head.name().to_owned(), head.oid())).collect(),
+            default_branch: default.and_then(|target| target.strip_prefix("refs/heads/")).map(str::to_owned),
+        }
+    }
+
     pub fn branch(&self, name: &str) -> Option<Oid> {
         self.by_name.get(&super::branch_ref(name)).copied()
     }
@@ -41,35 +49,44 @@ pub enum PushError {
     /// A hook or a branch rule said no.
     #[error("the remote rejected the push: {0}")]
     Rejected(String),
+    /// The server took the push and fell silent.
+    #[error(transparent)]
+    Unanswered(anyhow::Error),
     #[error("the push failed")]
     Failed(#[source] anyhow::Error),
 }
 
-pub(super) fn list(repository: &Repository, hosting: &Hosting) -> Result<References> {
+/// Lists the remote's refs and then, over the same connection, fetches the newest `depth` commits of the refspec that
+/// `pick` answers for them.
+pub(super) fn list_and_fetch(
+    repository: &Repository,
+    hosting: &Hosting,
+    depth: i32,
+    pick: impl Fn(&References) -> Option<String>,
+) -> Result<References> {
     let attempt = || {
         let mut remote = repository.remote_anonymous(&hosting.git_url)?;
-        let connection = remote.connect_auth(Direction::Fetch, Some(callbacks(hosting)), Some(proxy()))?;
-        let heads = connection.list()?;
-        let head = heads.iter().find(|head| head.name() == "HEAD").and_then(|head| head.symref_target());
-        Ok(References {
-            by_name: heads.iter().map(|head| (head.name().to_owned(), head.oid())).collect(),
-            default_branch: head.and_then(|target| target.strip_prefix("refs/heads/")).map(str::to_owned),
-        })
+        let mut connection = remote.connect_auth(Direction::Fetch, Some(callbacks(hosting)), Some(proxy()))?;
+        let references = References::of(connection.list()?);
+        if let Some(refspec) = pick(&references) {
+            let mut options = FetchOptions::new();
+            options.remote_callbacks(callbacks(hosting)).proxy_options(proxy());
+            options.download_tags(AutotagOption::None).update_fetchhead(false);
+            // libgit2 makes no shallow fetch from a path.
+            options.depth(if hosting.git_url.starts_with("http") { depth } else { 0 });
+            connection.remote().fetch(&[refspec], Some(&mut options), None)?;
+        }
+        Ok(references)
     };
-    persist(&hosting.git_url, attempt).map_err(|error| unreadable(hosting, &error))
-}
-
-/// Fetches the newest `depth` commits of a refspec. A ref that does not exist is no error.
-pub(super) fn fetch(repository: &Repository, hosting: &Hosting, refspec: &str, depth: i32) -> Result<()> {
-    let attempt = || {
-        let mut options = FetchOptions::new();
-        options.remote_callbacks(callbacks(hosting)).proxy_options(proxy());
-        options.download_tags(AutotagOption::None).update_fetchhead(false);
-        // libgit2 makes no shallow fetch from a path.
-        options.depth(if hosting.git_url.starts_with("http") { depth } else { 0 });
-        repository.remote_anonymous(&hosting.git_url)?.fetch(&[refspec], Some(&mut options), None)
-    };
-    persist(&hosting.git_url, attempt).map_err(|error| unreadable(hosting, &error))
+    if network::is_silent(&hosting.git_url) {
+        return Err(unanswered("read", hosting));
+    }
+    (|| marking_time_outs(attempt)).retry(backoff()).when(is_transient).call().map_err(|error| {
+        if is_time_out(&error) {
+            network::note_silence(&hosting.git_url);
+        }
+        unreadable(hosting, &error)
+    })
 }
 
 /// Moves `name` from `lease` to `new`, where `None` is no ref. The server checks the lease under its own lock.
@@ -80,21 +97,28 @@ pub(super) fn push(
     lease: Option<Oid>,
     new: Option<Oid>,
 ) -> Result<(), PushError> {
+    if network::is_silent(&hosting.git_url) {
+        return Err(PushError::Unanswered(unanswered("push to", hosting)));
+    }
     let mut pauses = backoff().build();
     loop {
         let error = match push_once(repository, hosting, name, lease, new) {
-            Err(error @ (PushError::Rejected(_) | PushError::Failed(_))) => error,
+            Err(error @ (PushError::Rejected(_) | PushError::Unanswered(_) | PushError::Failed(_))) => error,
             settled => return settled,
         };
         // The answer may have been lost after the ref moved, and a lost race looks like any other rejection.
-        let Ok(references) = list(repository, hosting) else { return Err(error) };
+        let Ok(references) = list_and_fetch(repository, hosting, 1, |_| None) else { return Err(error) };
         match references.by_name.get(name).copied() {
             now if now == new => return Ok(()),
             now if now != lease => return Err(PushError::Stale),
             _ => {}
         }
-        match pauses.next() {
-            Some(pause) if matches!(error, PushError::Failed(_)) => std::thread::sleep(pause),
+        match (&error, pauses.next()) {
+            (PushError::Failed(_), Some(pause)) => std::thread::sleep(pause),
+            (PushError::Unanswered(_), _) => {
+                network::note_silence(&hosting.git_url);
+                return Err(error);
+            }
             _ => return Err(error),
         }
     }
@@ -127,13 +151,14 @@ fn push_once(
     options.remote_callbacks(callbacks).proxy_options(proxy());
     let refspec = new.map_or(format!(":{name}"), |id| format!("+{id}:{name}"));
     let remote = repository.remote_anonymous(&hosting.git_url);
-    let pushed = remote.and_then(|mut remote| remote.push(&[refspec], Some(&mut options)));
+    let pushed = remote.and_then(|mut remote| marking_time_outs(|| remote.push(&[refspec], Some(&mut options))));
     match (pushed, rejection.take()) {
         (Err(_), _) if is_stale.get() => Err(PushError::Stale),
         (Err(error), _) if is_denial(&error) => Err(PushError::Denied(MissingPermission {
             cause: error.message().to_owned(),
             remedy: hosting.push_permission(),
         })),
+        (Err(error), _) if is_time_out(&error) => Err(PushError::Unanswered(unanswered("push to", hosting))),
         (Err(error), _) => Err(PushError::Failed(anyhow!("{}", error.message()))),
         (Ok(()), None) => Ok(()),
         (Ok(()), Some(reason)) => {
@@ -178,24 +203,21 @@ fn proxy() -> ProxyOptions<'static> {
     options
 }
 
-/// Retries a read. A remote that let one time out is left alone for a while, or each stage would wait in its turn.
-fn persist<T>(url: &str, attempt: impl FnMut() -> Result<T, git2::Error>) -> Result<T, git2::Error> {
-    const REST: Duration = Duration::from_secs(5 * 60);
-    static SILENT: Mutex<BTreeMap<String, Instant>> = Mutex::new(BTreeMap::new());
-    let silent = || SILENT.lock().unwrap_or_else(PoisonError::into_inner);
-    if silent().get(url).is_some_and(|since| since.elapsed() < REST) {
-        return Err(git2::Error::new(ErrorCode::Timeout, ErrorClass::Net, "it timed out earlier in this run"));
-    }
-    attempt.retry(backoff()).when(is_passing).call().inspect_err(|error| {
-        if is_time_out(error) {
-            silent().insert(url.to_owned(), Instant::now());
+/// Gives every time-out its code. Some of libgit2's layers keep only the message, and its TLS layer not even that.
+fn marking_time_outs<T>(exchange: impl FnOnce() -> Result<T, git2::Error>) -> Result<T, git2::Error> {
+    let start = Instant::now();
+    exchange().map_err(|mut error| {
+        let is_in_tls =
+            matches!(error.class(), ErrorClass::Ssl | ErrorClass::Os) && start.elapsed() >= network::timeout();
+        if is_in_tls || error.message().contains("timed out") {
+            error.set_code(ErrorCode::Timeout);
         }
+        error
     })
 }
 
-/// Some of libgit2's layers keep the message and lose the code.
 fn is_time_out(error: &git2::Error) -> bool {
-    error.code() == ErrorCode::Timeout || error.message().contains("timed out")
+    error.code() == ErrorCode::Timeout
 }
 
 fn backoff() -> ExponentialBuilder {
@@ -207,7 +229,7 @@ fn is_denial(error: &git2::Error) -> bool {
     error.code() == ErrorCode::Auth || ["401", "403", "404"].iter().any(|status| error.message().ends_with(status))
 }
 
-fn is_passing(error: &git2::Error) -> bool {
+fn is_transient(error: &git2::Error) -> bool {
     !is_denial(error) && !is_time_out(error) && error.code() != ErrorCode::Certificate
 }
 
@@ -218,29 +240,11 @@ fn unreadable(hosting: &Hosting, error: &git2::Error) -> anyhow::Error {
         _ if is_denial(error) => {
             MissingPermission { cause, remedy: "set TESTMEND_TOKEN to a token that may read the repository" }.into()
         }
-        _ if is_time_out(error) => with_remedy(cause, "run this job again when the server answers"),
+        _ if is_time_out(error) => unanswered("read", hosting),
         _ => anyhow!(cause),
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn calls(url: &str, code: ErrorCode) -> usize {
-        let mut calls = 0;
-        let failing = || {
-            calls += 1;
-            Err::<(), _>(git2::Error::new(code, ErrorClass::Net, "no answer"))
-        };
-        assert!(persist(url, failing).is_err());
-        calls
-    }
-
-    #[test]
-    fn a_silent_remote_is_waited_for_once() {
-        assert_eq!(calls("silent", ErrorCode::Timeout), 1);
-        assert_eq!(calls("silent", ErrorCode::Timeout), 0);
-        assert_eq!(calls("failing", ErrorCode::GenericError), 3);
-    }
+fn unanswered(action: &str, hosting: &Hosting) -> anyhow::Error {
+    with_remedy(format!("cannot {action} {}: {}", hosting.git_url, network::NO_ANSWER), network::NO_ANSWER_REMEDY)
 }

@@ -54,7 +54,7 @@ struct Step {
 impl Handoff<'_> {
     /// Reports every failed build of `source`, and fires at most once.
     pub fn dispatch(&self, source: &Source) -> Result<Ending> {
-        if self.ci.from_fork || self.ci.untrusted_code {
+        if self.ci.from_fork {
             (self.print)("Nothing is handed over for a fork's code: its log could say anything to the agent.");
             return Ok(Ending::NothingToFix);
         }
@@ -128,7 +128,7 @@ impl Handoff<'_> {
             }
             Ruling::Go => match Routine::configured(&self.settings.handoff) {
                 Ok(routine) => routine,
-                Err(error) => return Ok(self.pass(Ending::NoRoutine, &format!("Not handed over: {error}"))),
+                Err(error) => return Ok(self.pass(Ending::NoRoutine, &format!("Not handed over: {error}."))),
             },
             Ruling::ToAPerson(reason) => return self.leave_to_a_person(&new, &reason),
             Ruling::Refused(ending, reason) => return Ok(self.pass(ending, &reason)),

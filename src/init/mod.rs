@@ -8,13 +8,13 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, Value};
 use serde::Serialize;
 
-use crate::config::ForgeKind;
+use crate::config::{ForgeKind, PublishMode, Value as _};
 use crate::diagnostic::with_remedy;
 use crate::model::Workspace;
 use repository::Repository;
 
 /// Stands for the repository that hosts testmend. No GitHub account can have this name.
-pub const PLACEHOLDER: &str = "YOUR_ORG/testmend";
+const PLACEHOLDER: &str = "YOUR_ORG/testmend";
 
 /// Where this build came from. The release workflow sets the variable.
 pub const HOME: &str = match option_env!("TESTMEND_HOME_REPOSITORY") {
@@ -65,15 +65,10 @@ pub fn plan(workspace: &Workspace, choices: &Choices) -> Result<Plan> {
         with_remedy(format!("--source cannot be `{}`", choices.source), "give OWNER/NAME or OWNER/NAME@REF")
     );
 
-    let has = |file: &str| workspace.root.join(file).exists();
-    let (path, template, next_steps) = match forge {
-        ForgeKind::GitHub => {
-            (".github/workflows/testmend.yml", include_str!("templates/github.yml.jinja"), GITHUB_STEPS)
-        }
-        ForgeKind::GitLab => (".gitlab-ci.yml", include_str!("templates/gitlab.yml.jinja"), GITLAB_STEPS),
-        ForgeKind::Bitbucket => {
-            ("bitbucket-pipelines.yml", include_str!("templates/bitbucket.yml.jinja"), BITBUCKET_STEPS)
-        }
+    let (usual_path, template) = match forge {
+        ForgeKind::GitHub => (".github/workflows/testmend.yml", include_str!("templates/github.yml.jinja")),
+        ForgeKind::GitLab => (".gitlab-ci.yml", include_str!("templates/gitlab.yml.jinja")),
+        ForgeKind::Bitbucket => ("bitbucket-pipelines.yml", include_str!("templates/bitbucket.yml.jinja")),
     };
     let image = if source == PLACEHOLDER { source.to_owned() } else { source.to_lowercase() };
     let facts = Facts {
@@ -84,34 +79,45 @@ pub fn plan(workspace: &Workspace, choices: &Choices) -> Result<Plan> {
         reference,
         image: format!("ghcr.io/{image}:{}", reference.replace('/', "-")),
     };
-    let next_steps = next_steps.iter().map(ToString::to_string).collect();
-    let mut plan = Plan { path, content: render(template, &facts)?, next_steps };
-    let is_written = fs_err::read_to_string(workspace.root.join(path)).is_ok_and(|text| text == plan.content);
-    if forge == ForgeKind::GitLab && has(path) && !is_written {
-        plan.path = ".gitlab/testmend.yml";
-        plan.next_steps.insert(0, format!("Add `- local: {}` to the `include:` list of {path}.", plan.path));
-    }
+    let content = render(template, &facts)?;
+    let is_taken = fs_err::read(workspace.root.join(usual_path)).is_ok_and(|old| old != content.as_bytes());
+    let path = if forge == ForgeKind::GitLab && is_taken { ".gitlab/testmend.yml" } else { usual_path };
+
+    let mut next_steps = Vec::new();
     if source == PLACEHOLDER {
-        plan.next_steps.insert(0, format!("Replace {PLACEHOLDER} with the repository that hosts testmend for you."));
+        next_steps.push(format!("Replace {PLACEHOLDER} with the repository that hosts testmend for you."));
     }
-    if choices.publish == "none" {
-        plan.next_steps.push("Set `publish` to `pr` when you want the fixes as requests.".into());
+    if path != usual_path {
+        next_steps.push(format!("Add `- local: {path}` to the `include:` list of {usual_path}."));
     }
-    Ok(plan)
+    let publish = PublishMode::parse(&choices.publish)?;
+    next_steps.extend(forge_steps(forge, publish).into_iter().map(str::to_owned));
+    if publish == PublishMode::None {
+        next_steps.push(format!("Set `publish` to `pr` in {path} when you want the fixes as requests."));
+    }
+    Ok(Plan { path, content, next_steps })
 }
 
-const GITHUB_STEPS: &[&str] = &[
-    "Remove any other workflow that runs the same tests.",
-    "For heal requests, turn on \"Allow GitHub Actions to create and approve pull requests\" in Settings > Actions.",
-];
-const GITLAB_STEPS: &[&str] = &[
-    "Add TESTMEND_TOKEN (an access token with the `api` scope) as a masked variable for the environment `testmend`.",
-    "Add a nightly pipeline schedule for the default branch; it records the baselines.",
-];
-const BITBUCKET_STEPS: &[&str] = &[
-    "Add TESTMEND_TOKEN (an access token that may write to the repository and its pull requests) as a secured variable.",
-    "Schedule the custom pipeline `nightly` for the default branch; it records the baselines.",
-];
+fn forge_steps(forge: ForgeKind, publish: PublishMode) -> Vec<&'static str> {
+    let mut steps = match forge {
+        ForgeKind::GitHub => vec![
+            "Remove any other workflow that runs the same tests.",
+            "Run the workflow once by hand on the default branch, from the Actions tab; it records the first baselines.",
+        ],
+        ForgeKind::GitLab => vec![
+            "Add TESTMEND_TOKEN (an access token with the `api` scope) as a masked variable for the environment `testmend`.",
+            "Add a nightly pipeline schedule for the default branch, and run it once now; it records the baselines.",
+        ],
+        ForgeKind::Bitbucket => vec![
+            "Add TESTMEND_TOKEN (an access token that may write to the repository and its pull requests) as a secured variable.",
+            "Schedule the custom pipeline `nightly` for the default branch, and run it once now; it records the baselines.",
+        ],
+    };
+    if forge == ForgeKind::GitHub && publish == PublishMode::Request {
+        steps.push("Turn on \"Allow GitHub Actions to create and approve pull requests\" in Settings > Actions.");
+    }
+    steps
+}
 
 fn render(template: &str, facts: &Facts) -> Result<String> {
     let mut templates = Environment::new();

@@ -90,10 +90,7 @@ fn forge(workspace: &Workspace) -> Option<ForgeKind> {
 }
 
 fn default_branch(workspace: &Workspace) -> String {
-    let remembered = fs_err::read_to_string(workspace.root.join(".git/refs/remotes/origin/HEAD")).unwrap_or_default();
-    let remembered = remembered.trim().strip_prefix("ref: refs/remotes/origin/").map(str::to_owned);
-    let current = || {
-        Checkout::open(workspace).ok()?.branch().filter(|name| ["master", "trunk", "develop"].contains(&name.as_str()))
-    };
-    remembered.or_else(current).unwrap_or_else(|| "main".into())
+    let is_usual = |name: &String| ["master", "trunk", "develop"].contains(&name.as_str());
+    let known = |checkout: Checkout| checkout.origin_default_branch().or_else(|| checkout.branch().filter(is_usual));
+    Checkout::open(workspace).ok().and_then(known).unwrap_or_else(|| "main".into())
 }

@@ -1,9 +1,7 @@
 //! The one comment on the request under test.
 
-use std::time::Duration;
-
 use anyhow::Result;
-use backon::{BlockingRetryable, ExponentialBuilder};
+use backon::BlockingRetryable;
 
 use super::Session;
 use crate::config::ForgeKind;
@@ -32,9 +30,8 @@ pub fn post(session: &Session, findings: &Findings) -> Result<()> {
     let body = format!("{marker}\n\n{}", markdown::comment(findings, session.render_options())?.trim_end());
     let has_news = !findings.issues.is_empty() || !findings.run.is_complete() || !findings.failed_builds.is_empty();
     // Each attempt looks first, so a comment whose answer was lost is found rather than posted again.
-    let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(500)).with_max_times(2);
     let attempt = || keep_one(&*forge, number, &marker, &body, has_news);
-    attempt.retry(backoff).when(http::Error::is_uncertain).call()
+    attempt.retry(http::two_more_tries()).when(http::Error::is_uncertain).call()
 }
 
 fn keep_one(forge: &dyn Forge, number: u64, marker: &str, body: &str, may_start: bool) -> Result<()> {

@@ -105,7 +105,7 @@ impl Courier<'_> {
     /// What the summary says of a batch: a delivery, or else why there is none.
     pub fn report(&self, job: &Job, outcome: &Outcome) -> Option<Result<Delivery, String>> {
         let (batch, fixes) = (&job.batch, describe_fixes(job));
-        let link = outcome.request.as_ref().map(|found| RequestLink { number: found.number, url: found.url.clone() });
+        let link = outcome.request.as_ref().map(RequestLink::from);
         let place = Batch { request: link.clone(), ..batch.clone() }.place();
         if let Some(state) = outcome.ending() {
             let how = if state == BatchState::Merged { "merged" } else { "closed" };
@@ -164,11 +164,7 @@ impl Outcome {
         let Some(batch) = ledger.batch_mut(name).filter(|batch| batch.is_live()) else { return };
         let is_untouched = *batch == job.batch;
         batch.error = self.error.as_ref().map(|error| shorten(&masker.mask(&format!("{error:#}")), 500).into_owned());
-        batch.request = self
-            .request
-            .as_ref()
-            .map(|found| RequestLink { number: found.number, url: found.url.clone() })
-            .or(batch.request.take());
+        batch.request = self.request.as_ref().map(RequestLink::from).or(batch.request.take());
         if let Some(state) = self.ending() {
             batch.published_at.retain(|at| !job.claimed_at(*at));
             return ledger.end_batch(name, state, now);

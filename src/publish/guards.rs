@@ -59,11 +59,11 @@ pub fn branch_under_test(
     Ok(branch)
 }
 
-/// The guards that need the remote's refs.
-pub fn check_branch(session: &Session, branch: &str, references: &References) -> Result<(), Refusal> {
+/// The branch's head, if the guards that need the remote's refs let this run publish.
+pub fn head_of(session: &Session, branch: &str, references: &References) -> Result<CommitId, Refusal> {
     let default = session.ci.default_branch.as_ref().or(references.default_branch.as_ref());
     check_listed(session, branch, Some(default.map_or("", String::as_str)))?;
-    references.branch(branch).map(drop).ok_or_else(|| format!("the remote has no branch `{branch}`"))
+    references.branch(branch).ok_or_else(|| format!("the remote has no branch `{branch}`"))
 }
 
 /// While the default branch is not known, any branch might be it.

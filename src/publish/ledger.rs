@@ -8,6 +8,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::forge::ChangeRequest;
 use crate::model::{Alternative, ConfirmedReplacement, EvidenceSource, FixKind, Location, LocatorChange};
 use crate::state::Document;
 
@@ -128,6 +129,12 @@ pub enum BatchState {
 pub struct RequestLink {
     pub number: u64,
     pub url: String,
+}
+
+impl From<&ChangeRequest> for RequestLink {
+    fn from(request: &ChangeRequest) -> Self {
+        Self { number: request.number, url: request.url.clone() }
+    }
 }
 
 /// What the limits need to know of one fix in a batch.

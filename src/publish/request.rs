@@ -1,9 +1,7 @@
 //! Opens, updates and withdraws the request of a heal branch.
 
-use std::time::Duration;
-
 use anyhow::Result;
-use backon::{BlockingRetryable, ExponentialBuilder};
+use backon::BlockingRetryable;
 use itertools::Itertools;
 
 use super::ledger::BatchState;
@@ -53,9 +51,8 @@ pub fn open(forge: &dyn Forge, new: &NewRequest) -> Result<ChangeRequest> {
         (Err(error), Err(_)) => Err((error, false)),
         (opened, _) => opened.map_err(|error| (error, true)),
     };
-    let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(500)).with_max_times(2);
     let is_safe = |(error, is_absent): &(anyhow::Error, bool)| *is_absent && http::Error::is_uncertain(error);
-    attempt.retry(backoff).when(is_safe).call().map_err(|(error, _)| error)
+    attempt.retry(http::two_more_tries()).when(is_safe).call().map_err(|(error, _)| error)
 }
 
 pub fn describe(forge: &dyn Forge, request: &ChangeRequest, body: &str) -> Result<()> {

@@ -112,9 +112,13 @@ fn attempt(session: &Session, findings: &Findings, report: &mut Report) -> Resul
         return Ok(());
     }
     let remote = Remote::new(hosting)?;
-    let references = remote.mirror.list()?;
-    guards::check_branch(session, &branch, &references)?;
-    let head = remote.mirror.fetch(&branch_ref(&branch))?.with_context(|| format!("the branch `{branch}` is gone"))?;
+    // Only a fix needs the branch's files.
+    let base_ref = branch_ref(&branch);
+    let references = remote.mirror.list_and_fetch(|references| {
+        let is_needed = !findings.fixes.is_empty() && guards::head_of(session, &branch, references).is_ok();
+        is_needed.then_some(base_ref.as_str())
+    })?;
+    let head = guards::head_of(session, &branch, &references)?;
     let tested = session.ci.commit.clone().or(findings.commit.clone()).or_else(|| checkout.as_ref()?.head());
     let base = Base { branch, head, tested };
     guards::check_tree(session, findings, checkout.as_ref(), &base)?;

@@ -9,6 +9,7 @@ use super::ledger::{Batch, BatchState, Ledger, Member, Route, is_within};
 use super::rebase::Head;
 use crate::config::PublishMode;
 use crate::model::{EvidenceSource, Findings, Fix, FixKind};
+use crate::render::patch::adds_secret;
 
 /// A model words a revision differently each time, so a closed one rules out others for its tests for this long.
 const REVISION_PAUSE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -58,8 +59,7 @@ impl Screen<'_> {
                 return Some("it is unverified, and only verified fixes are committed".into());
             }
         }
-        let original = |file: &str| self.findings.originals.get(file).map_or("", String::as_str);
-        if fix.edits.iter().any(|edit| self.session.masker.adds_secret(&edit.replacement, original(&edit.file))) {
+        if adds_secret(fix, &self.findings.originals, self.session.masker) {
             return Some("it would write a secret into the repository".into());
         }
         let mut merged =

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::ledger::{Batch, BatchState, Ledger, RequestLink, Route, is_within};
+use super::ledger::{Batch, BatchState, Ledger, Route, is_within};
 use super::{Remote, Session, message, request};
 use crate::git::{References, branch_ref};
 
@@ -104,11 +104,11 @@ fn observe(remote: &Remote, batch: &Batch, references: &References) -> Result<Op
     match (deciding, tip) {
         (Some(found), _) if request::state_of(found) != BatchState::Open || batch.route != Route::Request => {
             now.state = request::state_of(found);
-            now.request = Some(RequestLink { number: found.number, url: found.url.clone() });
+            now.request = Some(found.into());
         }
         // A request that the ledger lacks is linked by the run that also gives it its labels and reviewers.
         (Some(found), _) if batch.request.is_none() && !is_fresh => {
-            now.request = Some(RequestLink { number: found.number, url: found.url.clone() });
+            now.request = Some(found.into());
         }
         (Some(_), _) | (None, Some(_)) => {}
         (None, None) if batch.state == BatchState::Claimed => return Ok(is_fresh.then_some(now)),

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::Options;
-use super::verdict::{Group, ranked};
+use super::verdict::{self, Group, ranked};
 use super::view::{Extent, IssueLine, Place, Viewer};
 use crate::model::{Findings, Issue};
 use crate::text::{count, escape, short_hash, shorten};
@@ -20,7 +20,9 @@ pub fn github(findings: &Findings, options: Options) -> String {
     let viewer = Viewer::new(findings, options, Extent::SHORT);
     let gaps = viewer.sentences(&findings.run.gaps).join("\n");
     let builds = findings.failed_builds.iter().map(|build| options.masker.mask(&build.name)).join("\n");
-    let general = [("Incomplete run", gaps), ("Failed build", builds)].into_iter().filter(|(_, text)| !text.is_empty());
+    let errors = viewer.sentences(&verdict::errors(findings)).join("\n");
+    let general = [("testmend", errors), ("Incomplete run", gaps), ("Failed build", builds)];
+    let general = general.into_iter().filter(|(_, text)| !text.is_empty());
     let mut commands = general.map(|(title, text)| command("error", title, None, &text)).collect_vec();
     let issues = ranked(findings);
     let levels: [(_, &[Group]); 3] = [

@@ -61,7 +61,7 @@ pub fn request_body(findings: &Findings, fixes: &[&Fix], options: Options) -> Re
         unverified => total(|fix| !fix.is_verified()),
         by_model => total(|fix| fix.model.is_some()),
         expectations => total(|fix| !fix.changed_expectations.is_empty()),
-        commit => findings.commit.as_ref().map(|commit| commit[..commit.floor_char_boundary(7)].to_owned()),
+        commit => findings.commit.as_ref().map(|commit| format!("{commit:.7}")),
         run_url => options.ci.run_url.as_deref().and_then(escape::web_address),
         folds => folds(options),
     };

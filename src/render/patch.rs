@@ -22,7 +22,7 @@ pub fn all(findings: &Findings, masker: &Masker) -> Result<String> {
 }
 
 /// Whether the fix writes a secret that its file does not hold yet.
-pub(super) fn adds_secret(fix: &Fix, originals: &Files, masker: &Masker) -> bool {
+pub fn adds_secret(fix: &Fix, originals: &Files, masker: &Masker) -> bool {
     let original = |file| originals.get(file).map_or("", String::as_str);
     fix.edits.iter().any(|edit| masker.adds_secret(&edit.replacement, original(&edit.file)))
 }

@@ -59,7 +59,7 @@ fn log(view: &RunView, options: Options) -> String {
         let brief = folded.chain(&section.brief).map(|line| brief(line, section.group)).collect_vec();
         log.lines(style, "", &brief);
         if !brief.is_empty() {
-            log.gap();
+            log.text.push('\n');
         }
     }
     log.closing(view);
@@ -100,10 +100,11 @@ impl Log {
         self.lines(BOLD, "    ", [&fix.place.label]);
         let diff = escape::log(&fix.diff);
         for line in diff_lines(&diff) {
-            let style = [('-', RED), ('+', GREEN)]
-                .into_iter()
-                .find(|(sign, _)| *sign == line.sign)
-                .map_or(DIM, |(_, style)| style);
+            let style = match line.sign {
+                '-' => RED,
+                '+' => GREEN,
+                _ => DIM,
+            };
             let parts = [(style, line.start), (style.bold().underline(), line.changed), (style, line.end)];
             self.text += &format!("    {}\n", parts.map(|(style, text)| self.paint(style, text)).concat());
         }
@@ -124,7 +125,8 @@ impl Log {
         );
         self.lines(GREEN, "Fixed earlier, and now passing: ", &view.recovered);
         self.lines(PLAIN, "note: ", view.notes.iter().chain(&view.spend));
-        self.lines(YELLOW, "note: ", &view.withheld);
+        self.lines(YELLOW, "note: ", view.withheld.iter().filter(|reason| !view.errors.contains(reason)));
+        self.lines(RED, "error: ", &view.errors);
         let deliveries =
             view.deliveries.iter().map(|delivery| [&delivery.summary].into_iter().chain(&delivery.url).join(" "));
         self.lines(GREEN, "", deliveries);
@@ -154,10 +156,6 @@ impl Log {
         self.text += &start;
         fill(self);
         self.text += &end;
-    }
-
-    fn gap(&mut self) {
-        self.text.push('\n');
     }
 
     fn lines(&mut self, style: Style, prefix: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) {

@@ -202,3 +202,9 @@ pub fn evidence_label(source: EvidenceSource) -> &'static str {
 pub fn reached_limits(findings: &Findings) -> impl Iterator<Item = &String> {
     findings.publication.reached_limits.iter().chain(findings.spend.iter().flat_map(|spend| &spend.reached_limits))
 }
+
+/// What testmend itself failed to do, a sentence each.
+pub fn errors(findings: &Findings) -> Vec<String> {
+    let publishing = findings.publication.error.iter().map(|error| format!("Publishing failed: {error}"));
+    findings.write_error.iter().cloned().chain(publishing).collect()
+}

@@ -1,7 +1,7 @@
 //! Chooses where the state lives, and who may write it.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result};
 
@@ -11,7 +11,7 @@ use super::remote::RemoteState;
 use crate::ci::{Ci, Platform, Trigger};
 use crate::config::{PublishMode, PublishingSettings, Settings};
 use crate::diagnostic::with_remedy;
-use crate::git::{Checkout, Hosting};
+use crate::git::{Checkout, Hosting, Mirror};
 use crate::model::Workspace;
 
 /// The state, wherever it lives. Nothing is fetched before the first read.
@@ -20,6 +20,8 @@ pub struct Store {
     settings: PublishingSettings,
     ci: Ci,
     workspace: Workspace,
+    /// Finding it out may take a request.
+    is_on_trusted_branch: OnceLock<bool>,
 }
 
 enum Place {
@@ -50,7 +52,13 @@ impl Store {
             Some(folder) => Place::Folder(workspace.directory.join(folder)),
             None => wants_remote.then(remote).flatten().unwrap_or(Place::Nowhere),
         };
-        Ok(Self { place, settings: settings.clone(), ci: ci.clone(), workspace: workspace.clone() })
+        Ok(Self {
+            place,
+            settings: settings.clone(),
+            ci: ci.clone(),
+            workspace: workspace.clone(),
+            is_on_trusted_branch: OnceLock::new(),
+        })
     }
 
     /// Whether there is any state.
@@ -67,7 +75,7 @@ impl Store {
             // A working tree on someone's machine is not the branch.
             (Place::Remote(..), Platform::Local) => false,
             (Place::Remote(..), _) if self.settings.dry_run => false,
-            _ => self.is_on_trusted_branch(),
+            _ => *self.is_on_trusted_branch.get_or_init(|| self.trusts_branch()),
         }
     }
 
@@ -93,7 +101,7 @@ impl Store {
         .context("cannot update the state")
     }
 
-    fn is_on_trusted_branch(&self) -> bool {
+    fn trusts_branch(&self) -> bool {
         let checked_out =
             || Checkout::open(&self.workspace).ok()?.branch().filter(|_| self.ci.platform == Platform::Other);
         let Some(branch) = self.ci.branch.clone().or_else(checked_out) else { return false };
@@ -106,13 +114,10 @@ impl Store {
     fn default_branch(&self) -> Option<String> {
         self.ci.default_branch.clone().or_else(|| match &self.place {
             Place::Remote(..) => self.with_remote(|remote| Ok(remote.default_branch())).ok()?,
-            _ => {
+            Place::Folder(_) | Place::Nowhere => {
                 let hosting = Hosting::locate(&self.ci, &self.workspace, self.settings.forge);
-                crate::git::Mirror::new(hosting.filter(|hosting| hosting.token.is_some())?)
-                    .ok()?
-                    .list()
-                    .ok()?
-                    .default_branch
+                let mirror = Mirror::new(hosting.filter(|hosting| hosting.token.is_some())?).ok()?;
+                mirror.list().ok()?.default_branch
             }
         })
     }

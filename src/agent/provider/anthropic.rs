@@ -35,7 +35,7 @@ impl Protocol for Anthropic {
     }
 
     fn results(&self, results: &[ToolResult]) -> Vec<Value> {
-        let block = |it: &ToolResult| json!({ "type": "tool_result", "tool_use_id": it.id, "content": it.text, "is_error": it.is_error });
+        let block = |ToolResult { id, text, is_error }: &ToolResult| json!({ "type": "tool_result", "tool_use_id": id, "content": text, "is_error": is_error });
         vec![json!({ "role": "user", "content": results.iter().map(block).collect_vec() })]
     }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use backon::{BlockingRetryable, ExponentialBuilder};
+use backon::BlockingRetryable;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use secrecy::SecretString;
 use serde_json::{Value, json};
@@ -83,9 +83,10 @@ impl Client {
 
 impl Conversation<'_> {
     pub fn ask(&mut self, budget: &Budget) -> Result<Reply, Silence> {
-        let is_passing = |silence: &Silence| matches!(silence, Silence::Failed(error) if error.kind == ErrorKind::Uncertain && error.status.is_some());
-        let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(500)).with_max_times(2);
-        let mut reply = (|| self.send(budget)).retry(backoff).when(is_passing).call();
+        let is_server_error = |silence: &Silence| {
+            matches!(silence, Silence::Failed(http::Error { kind: ErrorKind::Uncertain, status: Some(_), .. }))
+        };
+        let mut reply = (|| self.send(budget)).retry(http::two_more_tries()).when(is_server_error).call();
         // Servers of models without sight answer a picture with 400, 422 or 500.
         if let Some(plain) = self.plain_opening.take()
             && matches!(&reply, Err(Silence::Failed(error)) if matches!(error.status, Some(400 | 404 | 413 | 415 | 422 | 500)))

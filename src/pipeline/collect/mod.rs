@@ -85,7 +85,7 @@ fn check_commits(context: &Context, shards: &mut [(PathBuf, Findings)], gaps: &m
     let named = shards.iter().filter_map(|(_, shard)| shard.commit.clone()).collect_vec();
     let commit = ours.iter().find(|ours| named.contains(ours)).or(ours.first()).or(named.first()).cloned();
     let short = |commit: &Option<String>| match commit {
-        Some(commit) => format!("commit `{}`", &commit[..commit.floor_char_boundary(12)]),
+        Some(commit) => format!("commit `{commit:.12}`"),
         None => "an unknown commit".to_owned(),
     };
     for (path, shard) in shards.iter_mut().filter(|(_, shard)| shard.commit != commit) {

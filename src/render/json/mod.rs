@@ -6,4 +6,4 @@ mod write;
 
 pub use read::read;
 pub(super) use schema::Totals;
-pub use write::{Content, write};
+pub use write::{Content, masked, write};

@@ -33,6 +33,17 @@ pub fn write(findings: &Findings, masker: &Masker, content: Content, out: &mut i
     Ok(writeln!(out)?)
 }
 
+/// `value` with each of its strings masked.
+pub fn masked(value: &Value, masker: &Masker) -> Value {
+    let field = |(name, value): (&String, _)| (masker.mask(name).into_owned(), masked(value, masker));
+    match value {
+        Value::String(text) => masker.mask(text).into(),
+        Value::Array(items) => items.iter().map(|item| masked(item, masker)).collect(),
+        Value::Object(fields) => fields.iter().map(field).collect(),
+        Value::Null | Value::Bool(_) | Value::Number(_) => value.clone(),
+    }
+}
+
 /// Tells a test from every other of its run, and stays the same from run to run.
 fn test_id(test: &model::TestResult) -> String {
     short_hash([&test.key(), test.suite.leg.as_deref().unwrap_or_default(), &test.repeat.to_string()])
@@ -259,7 +270,7 @@ impl<'a> Writer<'a> {
             never_ran: run.never_ran,
             suites: run.tests.chunk_by(|one, other| one.suite == other.suite).map(suite).collect(),
             pictures: pictures.collect(),
-            lessons: self.findings.lessons.iter().map(|lesson| self.value(lesson)).collect(),
+            lessons: self.findings.lessons.iter().map(|lesson| masked(lesson, self.masker)).collect(),
         }
     }
 
@@ -282,15 +293,6 @@ impl<'a> Writer<'a> {
 
     fn location(&self, location: &model::Location) -> Location {
         Location { file: self.text(&location.file), line: known(location.line), column: known(location.column) }
-    }
-
-    fn value(&self, value: &Value) -> Value {
-        match value {
-            Value::String(text) => self.text(text).into(),
-            Value::Array(items) => items.iter().map(|item| self.value(item)).collect(),
-            Value::Object(fields) => fields.iter().map(|(name, field)| (self.text(name), self.value(field))).collect(),
-            Value::Null | Value::Bool(_) | Value::Number(_) => value.clone(),
-        }
     }
 
     fn text(&self, text: &str) -> String {

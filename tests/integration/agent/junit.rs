@@ -33,6 +33,24 @@ fn a_revision_is_verified_labelled_and_priced() {
 }
 
 #[test]
+fn a_transcript_is_named_from_the_root_and_linked_from_saved_pages() {
+    let (Suite(project), model) = (Suite::new(1), ScriptedModel::new(Protocol::OpenAi, vec![conclude("gave_up")]));
+    let mut command =
+        project.testmend(&["fix", "../../junit.xml", "--transcripts", "talks (1)", "--json", "../../result.json"]);
+    command.args(["--summary", "../../summary.md", "--html", "out/report.html", "--verify-command", "false"]);
+    command.envs([("GITHUB_ACTIONS", "true"), ("GITHUB_STEP_SUMMARY", "../../step.md")]).envs(model.env());
+    command.current_dir(project.path("tests")).finish().expect_code(1);
+
+    let issue = &project.json("../result.json")["issues"][0];
+    let name = format!("{}.md", issue["id"].as_str().unwrap());
+    assert_eq!(issue["transcript"], format!("tests/talks (1)/{name}"));
+    assert_holds(project.read("../summary.md"), &format!("](<./repo/tests/talks%20(1)/{name}>)"));
+    let page = project.read("tests/out/report.html").replace("&#x2f;", "/");
+    assert_holds(page, &format!("href=\"./../talks%20(1)/{name}\""));
+    assert_holds(project.read("../step.md"), &format!("transcript: `tests/talks (1)/{name}`"));
+}
+
+#[test]
 fn a_bug_is_edited_only_with_a_citation_from_the_diff() {
     let (path, old, new) = ("tests/greeting.test.js", "'old greeting'", "'new greeting'");
     let real = ("src/greeting.js", "exports.greeting = () => 'new greeting';");

@@ -22,6 +22,24 @@ fn a_revision_goes_out_as_a_proposal_and_only_once() {
 }
 
 #[test]
+fn the_daily_limit_and_the_cooldown_hold_the_model_back_before_it_costs_anything() {
+    let Suite(project) = Suite::new(1);
+    let (forge, commit) = (MockForge::hosting(Kind::GitHub, &project), project.git(&["rev-parse", "HEAD"]));
+    let model = ScriptedModel::new(Protocol::Anthropic, vec![rewording("greeting"), conclude("fixed")]);
+    let run = |limits: &[&str]| {
+        let mut command = project.testmend(&["run", "../junit.xml", "--publish", "pr", "--verify-command", COMMAND]);
+        command.args(limits).envs(forge.push_env("main", &commit)).envs(model.env()).finish().expect_code(1).stdout
+    };
+    run(&[]);
+    forge.merge(1);
+    assert_holds(run(&["--max-fixes-per-day=1", "--target-cooldown=0"]), "not asked, because `max-fixes-per-day` is 1");
+    assert_holds(run(&[]), "not asked, because `target-cooldown` is 1h");
+    assert_eq!(model.requests().len(), 2);
+    run(&["--target-cooldown=0", "--max-turns-per-issue=1"]);
+    assert_eq!(model.requests().len(), 3);
+}
+
+#[test]
 fn locator_fixes_cost_no_token_and_outlive_the_provider() {
     let shop = Shop::recorded();
     let forge = MockForge::hosting(Kind::GitHub, shop.learn());

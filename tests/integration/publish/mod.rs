@@ -11,4 +11,5 @@ mod network;
 mod people;
 mod scene;
 mod shop;
+mod silence;
 mod writing;

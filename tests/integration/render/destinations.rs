@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 use wiremock::matchers::{method, path};
 use wiremock::{Mock, MockServer, ResponseTemplate};
 
-use crate::support::binary::Finish;
+use crate::support::binary::{BINARY, Finish, isolated};
 use crate::support::project::Project;
+use crate::support::shop::Shop;
 
 /// A pytest run with one pass and `failures` wrong values.
 fn project(failures: usize) -> Project {
@@ -67,6 +68,44 @@ fn a_full_disk_is_named() {
     let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
     let run = report(&project, &[]).stdout(full).finish().expect_code(2);
     assert!(run.stderr.contains("cannot write standard output: No space left"), "{run:?}");
+    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+    let run = project.testmend(&["completions", "bash"]).stdout(full).finish().expect_code(2);
+    assert!(run.stderr.contains("cannot write standard output: No space left"), "{run:?}");
+}
+
+#[test]
+fn a_reader_that_stops_early_is_no_failure() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let run = report(&project(1), &["--json", "-", "--junit", "-"]).stdout(writer).finish().expect_code(1);
+    assert!(!run.stderr.contains("cannot write"), "{run:?}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_read_only_checkout_costs_neither_the_summary_nor_the_patch() {
+    let shop = Shop::recorded();
+    let chmod = |mode| isolated("chmod", &shop.root).args(["-R", mode, "."]).finish().expect_code(0);
+    shop.learn();
+    chmod("a-w");
+    // Root may write anywhere until it gives that up.
+    let mut command = isolated("setpriv", &shop.root);
+    command.args(rustix::process::geteuid().is_root().then_some("--bounding-set=-dac_override"));
+    command.args([BINARY, "fix", "../red", "--no-verify", "--state", "../state", "--html", "out/report.html"]);
+    let run = command.args(["--summary", "../s.md", "--patch", "../patch", "--json", "../result.json"]).finish();
+    chmod("u+w");
+
+    let run = run.expect_code(2);
+    let cause = "the checkout cannot be written to (Permission denied (os error 13)); run testmend as a user who may";
+    let in_json = shop.json("../result.json")["publication"]["error"].to_string();
+    for text in [&run.stdout, &shop.read("../s.md"), &in_json] {
+        assert!(text.contains(cause) && !text.contains("Publishing failed"), "{text}");
+    }
+    assert!(
+        run.stderr.contains("cannot write out/report.html") && run.stderr.contains("\nhelp: set `html`"),
+        "{run:?}"
+    );
+    shop.git(&["apply", "../patch"]);
 }
 
 #[cfg(unix)]
@@ -75,8 +114,8 @@ fn half_a_file_is_not_left_behind() {
     let project = project(3);
     // Past the limit of a file's size, writes fail as they do on a full disk.
     let script = r#"trap '' XFSZ; ulimit -f 1; exec "$0" report junit.xml --html report.html --dotenv totals.env"#;
-    let mut limited = crate::support::binary::isolated("sh", &project.path(""));
-    let run = limited.args(["-c", script, env!("CARGO_BIN_EXE_testmend")]).finish().expect_code(2);
+    let mut limited = isolated("sh", &project.path(""));
+    let run = limited.args(["-c", script, BINARY]).finish().expect_code(2);
     assert!(run.stderr.contains("cannot write report.html"), "{run:?}");
     assert!(!project.path("report.html").exists());
     assert!(project.read("totals.env").contains("FAILED=3"));

@@ -15,7 +15,11 @@ use crate::text::HOSTILE;
 const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAIAAAABCAAAAADRSSBWAAAAC0lEQVR4nGM4cAAAAkMBgXeAufQAAAAASUVORK5CYII=";
 
 fn page(findings: &Findings) -> String {
-    html::page(findings, Options { ci: &ci(Platform::GitHub), masker: &Masker::default(), template: None }).unwrap()
+    html::page(
+        findings,
+        Options { ci: &ci(Platform::GitHub), masker: &Masker::default(), template: None, saved_at: None },
+    )
+    .unwrap()
 }
 
 #[test]

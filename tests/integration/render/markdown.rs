@@ -9,7 +9,7 @@ use super::sample::*;
 use crate::text::{HOSTILE, assert_inert};
 
 fn on<T>(platform: Platform, render: impl FnOnce(Options) -> anyhow::Result<T>) -> T {
-    render(Options { ci: &ci(platform), masker: &Masker::default(), template: None }).unwrap()
+    render(Options { ci: &ci(platform), masker: &Masker::default(), template: None, saved_at: None }).unwrap()
 }
 
 fn summary(findings: &Findings) -> String {

@@ -13,7 +13,7 @@ use crate::support::project::Project;
 use crate::text::{HOSTILE, tokens};
 
 fn everything(findings: &Findings, masker: &Masker) -> String {
-    let options = Options { ci: &ci(Platform::GitHub), masker, template: None };
+    let options = Options { ci: &ci(Platform::GitHub), masker, template: None, saved_at: None };
     let mut result = Vec::new();
     json::write(findings, masker, json::Content::WithHandover, &mut result).unwrap();
     let texts = [
@@ -49,13 +49,15 @@ fn no_field_carries_a_secret_out() {
 #[test]
 fn the_only_workflow_commands_are_our_own() {
     for text in HOSTILE {
-        let (findings, options) =
-            (saying(text), Options { ci: &ci(Platform::GitHub), masker: &Masker::default(), template: None });
+        let (findings, options) = (
+            saying(text),
+            Options { ci: &ci(Platform::GitHub), masker: &Masker::default(), template: None, saved_at: None },
+        );
         let log = terminal::report(&findings, options);
         let commands = log.lines().filter(|line| line.trim_start().starts_with("::"));
         assert!(commands.into_iter().all(|line| line.starts_with("::group::") || line == "::endgroup::"), "{log}");
         let notes = annotations::github(&findings, options);
-        assert_eq!(notes.lines().count(), 7, "{notes}");
+        assert_eq!(notes.lines().count(), 8, "{notes}");
         assert!(![log, notes].iter().any(|text| text.contains("##[") || text.contains(['\r', '\x1b'])));
     }
 }

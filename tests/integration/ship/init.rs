@@ -35,6 +35,14 @@ fn the_forge_follows_from_origin_and_nothing_is_overwritten() {
 }
 
 #[test]
+fn the_setting_for_pull_requests_is_advised_only_where_they_are_opened() {
+    for (mode, is_advised) in [("none", false), ("branch", false), ("commit", false), ("pr", true)] {
+        let steps = init(&with_origin("git@github.com:shop/web.git"), &["--publish", mode]).expect_code(0).stdout;
+        assert_eq!(steps.contains("Allow GitHub Actions"), is_advised, "{steps}");
+    }
+}
+
+#[test]
 fn a_workspace_package_gets_its_manager_folder_config_and_versions() {
     let project = Project::new();
     project.write("pnpm-lock.yaml", "packages:\n  playwright-core@1.55.1: {}\n").write(".nvmrc", "22");

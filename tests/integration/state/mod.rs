@@ -135,3 +135,31 @@ fn only_trusted_branches_teach_the_remote_state() {
         assert!(writes(on("main"), &[]), "{kind:?}");
     }
 }
+
+#[test]
+fn an_old_look_at_the_remote_neither_loses_a_change_nor_hides_one() {
+    let (project, server) = hosted();
+    let (early, other) = (open(&project, "remote"), open(&project, "remote"));
+    add(&early, 1, "mine").unwrap();
+    add(&other, 1, "theirs").unwrap();
+    // As `early` last saw the state, this changes nothing.
+    add(&early, 1, "mine").unwrap();
+    add(&other, 2, "theirs").unwrap();
+    let notes = open(&project, "remote").read::<Notes>().unwrap().0;
+    assert_eq!(Vec::from_iter(notes.values()), ["mine", "theirs"]);
+
+    // A read lists and fetches over one connection, and a write that follows it only pushes.
+    server.take_log();
+    let store = open(&project, "remote");
+    store.read::<Notes>().unwrap();
+    add(&store, 3, "new").unwrap();
+    assert_eq!(server.take_log().iter().filter(|http| http.path.ends_with("info/refs")).count(), 2);
+}
+
+#[test]
+fn a_secret_that_looks_like_a_piece_of_json_does_not_break_the_status() {
+    let project = Project::new();
+    let mut status = project.testmend(&["status", "--json", "--state", "../state", "--max-open-prs", "4711"]);
+    let printed = status.env("DOOR_PASSWORD", "4711").finish().expect_code(0).stdout;
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&printed).unwrap()["limits"]["max_open_prs"], 4711);
+}

@@ -1,5 +1,4 @@
 //! What the tests share.
-#![allow(dead_code)]
 
 pub mod binary;
 pub mod git_server;
