@@ -23,8 +23,13 @@ use crate::model::{Issue, Observation, Outcome, Run};
 ///
 /// `green_noise` holds the `Signal::key` of everything that passing tests were seen to give, and is `None` where no
 /// passing trace was ever read.
-pub fn diagnose(run: &Run, observations: &[Observation], green_noise: Option<&BTreeSet<String>>) -> Vec<Issue> {
-    let observed: FxHashMap<_, _> = observations.iter().map(|observation| (observation.test, observation)).collect();
+pub fn diagnose<'a>(
+    run: &Run,
+    observations: impl IntoIterator<Item = &'a Observation>,
+    green_noise: Option<&BTreeSet<String>>,
+) -> Vec<Issue> {
+    let observed: FxHashMap<_, _> =
+        observations.into_iter().map(|observation| (observation.test, observation)).collect();
     let failures = || run.tests.iter().enumerate().filter(|(_, test)| test.outcome >= Outcome::Flaky);
     let siblings = Siblings::of(run, failures().map(|(_, test)| test));
     let mut groups = Groups::default();

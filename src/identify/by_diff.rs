@@ -48,12 +48,10 @@ fn fields(line: &str) -> Vec<&str> {
 }
 
 impl ChangedLines {
-    pub fn add(&mut self, file: &str, mut removed: Vec<String>, mut added: Vec<String>, context: Vec<String>) {
-        for lines in [&mut removed, &mut added] {
-            lines.retain(|line| line.len() <= MAX_LINE);
-            lines.truncate(MAX_HUNK_LINES);
-        }
-        self.hunks.push(Hunk { file: file.to_owned(), removed, added, context });
+    pub fn add(&mut self, file: &str, removed: &[String], added: &[String], context: &[String]) {
+        let [removed, added] = [removed, added]
+            .map(|lines| lines.iter().filter(|line| line.len() <= MAX_LINE).take(MAX_HUNK_LINES).cloned().collect());
+        self.hunks.push(Hunk { file: file.to_owned(), removed, added, context: context.to_vec() });
     }
 
     /// The file in which the diff turns the `expected` text into the `received` one. A changed number is not wording.

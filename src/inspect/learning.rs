@@ -22,6 +22,13 @@ pub struct Lesson<'a> {
     pub keeps_private_pictures: bool,
 }
 
+impl<'a> Lesson<'a> {
+    /// Every locator, and nothing that must not be stored.
+    pub fn for_state(workspace: &'a Workspace, masker: &'a Masker) -> Self {
+        Self { workspace, masker, only: None, keeps_private_pictures: false }
+    }
+}
+
 /// A call whose element is not known yet.
 struct Use<'a> {
     trace: &'a Trace,

@@ -1,6 +1,6 @@
 //! Stores what passing tests have taught, or passes it on to a job that may.
 
-use super::{Context, Depth};
+use super::Context;
 use crate::identify::Baselines;
 use crate::model::Findings;
 use crate::state::Document;
@@ -9,14 +9,9 @@ impl Document for Baselines {
     const NAME: &'static str = "baselines";
 }
 
-/// Whether this is a shard that heals by itself and leaves the writing to a last job.
-pub fn is_shard_job(context: &Context) -> bool {
-    context.depth == Depth::Fix && context.settings.output.json.is_some()
-}
-
 /// Whether baselines outlast this invocation.
 pub fn are_kept(context: &Context) -> bool {
-    (is_shard_job(context) && context.ci.is_ci()) || context.store.may_learn()
+    context.is_shard_job() || context.store.may_learn()
 }
 
 pub fn keep(context: &Context, learnt: &Baselines, findings: &mut Findings) {
@@ -29,7 +24,7 @@ pub fn keep(context: &Context, learnt: &Baselines, findings: &mut Findings) {
     let stored = context.store.may_learn().then(|| store(context, &learnt));
     match stored {
         Some(Ok(())) => {}
-        _ if is_shard_job(context) && context.ci.is_ci() => findings.lessons.extend(serde_json::to_value(learnt)),
+        _ if context.is_shard_job() => findings.lessons.extend(serde_json::to_value(learnt)),
         _ => findings.notes.extend(stored.and_then(Result::err)),
     }
 }

@@ -1,12 +1,16 @@
 //! Gathers what is known of the time when the tests passed, and inspects the failures with it.
 
+use std::cell::OnceCell;
+
+use anyhow::Result;
 use itertools::Itertools;
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{Context, baselines, history, publishing};
 use crate::diagnose;
-use crate::git::Checkout;
-use crate::identify::{Baselines, ChangedLines};
+use crate::git::{Checkout, FileDiff};
+use crate::identify::Baselines;
 use crate::inspect::{Inspection, Inspector, Knowledge, Lesson, learn};
 use crate::locator::Locator;
 use crate::model::{Issue, Outcome, Run, Symptom, TestResult};
@@ -22,11 +26,20 @@ pub struct Evidence {
     pub inspections: Vec<Inspection>,
     /// What this run's passing tests taught.
     pub learnt: Baselines,
-    /// The commit at which the failed tests last passed, as far as it is known.
-    pub green_commit: Option<String>,
+    pub green: Option<GreenCommit>,
     /// Passwords that re-runs typed.
     pub later_passwords: Vec<String>,
     pub notes: Vec<String>,
+    sources: OnceCell<Sources>,
+}
+
+/// The commit at which the failed tests last passed, as far as it is known.
+pub struct GreenCommit {
+    pub commit: String,
+    /// It can read the commit, which a shallow clone had to fetch.
+    pub checkout: Checkout,
+    /// What the application has changed since; never empty.
+    pub diff: Vec<FileDiff>,
 }
 
 impl Evidence {
@@ -47,15 +60,32 @@ impl Evidence {
             masker: &context.masker,
             knowledge: &self.knowledge,
             min_score: context.settings.healing.min_score.0,
-            wants_pictures: context.settings.output.html.is_some()
-                || (baselines::is_shard_job(context) && context.ci.is_ci()),
+            wants_pictures: context.settings.output.html.is_some() || context.is_shard_job(),
             substitutions: &[],
         }
     }
 
+    /// Renews the inspections at these positions, after the knowledge or their traces have grown.
+    pub fn inspect_again(&mut self, context: &Context, run: &Run, positions: &[usize]) {
+        let (inspector, inspections) = (self.inspector(context), &self.inspections);
+        let inspect = |position: &usize| inspector.inspect(run, inspections[*position].observation.test);
+        let renewed: Vec<_> = positions.par_iter().map(inspect).collect();
+        for (position, inspection) in positions.iter().zip(renewed) {
+            self.inspections[*position] = inspection;
+        }
+    }
+
     pub fn diagnose(&self, run: &Run) -> Vec<Issue> {
-        let observations = self.inspections.iter().map(|inspection| inspection.observation.clone()).collect_vec();
-        diagnose::diagnose(run, &observations, self.knowledge.green_noise().as_ref())
+        let observations = self.inspections.iter().map(|inspection| &inspection.observation);
+        diagnose::diagnose(run, observations, self.knowledge.green_noise().as_ref())
+    }
+
+    /// The test source, which is read and parsed once for all stages.
+    pub fn sources(&self, context: &Context, run: &Run) -> Result<Sources> {
+        match self.sources.get() {
+            Some(sources) => Ok(sources.clone()),
+            None => context.sources(run).map(|sources| self.sources.get_or_init(|| sources).clone()),
+        }
     }
 
     pub fn passwords(&self) -> impl Iterator<Item = &String> {
@@ -67,41 +97,36 @@ impl Evidence {
             self.notes.push(format!("No baselines were used: {error:#}"));
             Baselines::default()
         });
-        let known_green =
-            failed.iter().find_map(|test| history::last_green_commit(context, test)).or(stored.commit.clone());
+        let known_green = history::last_green_commit(context, failed).or(stored.commit.clone());
         self.knowledge.baselines = if self.learnt.is_empty() { stored } else { stored.merged_with(&self.learnt) };
         self.knowledge.confirmed = publishing::confirmed_replacements(context);
-        let Ok(checkout) = Checkout::open(&context.workspace) else { return };
-        let Ok(sources) = sources_of(context, run) else { return };
-        // With no history, the likeliest cause is uncommitted work, or else the last commit.
-        let guesses = known_green.map_or_else(|| checkout.recent_commits(2), |commit| vec![commit]);
-        let may_fetch = context.ci.is_ci() && context.store.is_enabled();
-        for commit in guesses.into_iter().filter(|commit| {
-            checkout.has_commit(commit) || (may_fetch && checkout.fetch_commit_with(&context.ci, commit))
-        }) {
-            let diff = checkout
-                .diff_since(&commit)
-                .unwrap_or_default()
-                .into_iter()
-                .filter(|file| !sources.may_edit(&file.path))
-                .collect_vec();
-            let mut changes = ChangedLines::default();
-            let has_changes = !diff.is_empty();
-            for file in diff {
-                file.hunks.into_iter().for_each(|hunk| changes.add(&file.path, hunk.removed, hunk.added, hunk.context));
-            }
-            self.knowledge.changes = changes;
-            if has_changes {
-                self.green_commit = Some(commit);
-                break;
+        self.green =
+            self.sources(context, run).ok().and_then(|sources| GreenCommit::find(context, &sources, known_green));
+        for file in self.green.iter().flat_map(|green| &green.diff) {
+            for hunk in &file.hunks {
+                self.knowledge.changes.add(&file.path, &hunk.removed, &hunk.added, &hunk.context);
             }
         }
     }
 }
 
-pub fn sources_of(context: &Context, run: &Run) -> anyhow::Result<Sources> {
-    let files = run.tests.iter().filter_map(|test| test.suite.file.as_ref()).dedup().unique().cloned();
-    Sources::new(&context.workspace, &context.settings.healing.paths, files)
+impl GreenCommit {
+    /// With no `known` commit, the likeliest cause of a failure is uncommitted work, or else the last commit.
+    pub fn find(context: &Context, sources: &Sources, known: Option<String>) -> Option<Self> {
+        let checkout = Checkout::open(&context.workspace).ok()?;
+        let may_fetch = context.ci.is_ci() && context.store.is_enabled();
+        let is_readable = |commit: &String| {
+            checkout.has_commit(commit) || (may_fetch && checkout.fetch_commit_with(&context.ci, commit))
+        };
+        let with_diff = |commit: String| {
+            let mut diff = checkout.diff_since(&commit).ok()?;
+            diff.retain(|file| !sources.may_edit(&file.path));
+            (!diff.is_empty()).then_some((commit, diff))
+        };
+        let guesses = known.map_or_else(|| checkout.recent_commits(2), |commit| vec![commit]);
+        let (commit, diff) = guesses.into_iter().filter(is_readable).find_map(with_diff)?;
+        Some(Self { commit, checkout, diff })
+    }
 }
 
 /// Everything where it will be kept; otherwise only what helps with this run's failures.
@@ -110,8 +135,7 @@ fn learn_from<'a>(context: &Context, tests: impl Iterator<Item = &'a TestResult>
         test.attempts.last().is_some_and(|last| !last.status.is_failure() && last.attachment("trace").is_some())
     };
     let mut passed = tests.filter(is_traced_pass).collect_vec();
-    let lesson =
-        Lesson { workspace: &context.workspace, masker: &context.masker, only: None, keeps_private_pictures: false };
+    let lesson = Lesson::for_state(&context.workspace, &context.masker);
     if passed.is_empty() || baselines::are_kept(context) {
         return learn(&passed, &lesson);
     }

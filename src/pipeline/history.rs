@@ -1,7 +1,5 @@
 //! Compares the run with earlier ones, and remembers it.
 
-use std::sync::OnceLock;
-
 use super::Context;
 use crate::diagnose::history::{Entry, History};
 use crate::model::{Findings, TestResult};
@@ -18,8 +16,8 @@ pub fn record(context: &Context, findings: &mut Findings) {
     let (comparison, trouble) =
         match may_learn.then(|| store.update(|history: &mut History| history.add(&entry, masker))) {
             Some(Ok(comparison)) => (Some(comparison), None),
-            // A token that cannot write can still read.
-            Some(Err(error)) => (compare().ok(), Some(error)),
+            // A token that cannot write can still read. A shard's usually cannot, and the last job records the run.
+            Some(Err(error)) => (compare().ok(), (!context.is_shard_job()).then_some(error)),
             None => compare().map_or_else(|error| (None, Some(error)), |comparison| (Some(comparison), None)),
         };
     findings.notes.extend(trouble.map(|error| format!("The history of the tests is not up to date: {error:#}")));
@@ -33,9 +31,9 @@ pub fn record(context: &Context, findings: &mut Findings) {
     }
 }
 
-/// The last commit at which the test passed on a trusted branch. A process has one context, and reads its state once.
-pub fn last_green_commit(context: &Context, test: &TestResult) -> Option<String> {
-    static HISTORY: OnceLock<History> = OnceLock::new();
+/// The last commit of a trusted branch at which one of these tests passed.
+pub fn last_green_commit(context: &Context, tests: &[&TestResult]) -> Option<String> {
     // `record` tells the user about state that cannot be read.
-    HISTORY.get_or_init(|| context.store.read().unwrap_or_default()).last_green_commit(test).map(str::to_owned)
+    let history: History = context.store.read().ok()?;
+    tests.iter().find_map(|test| history.last_green_commit(test)).map(str::to_owned)
 }

@@ -3,15 +3,16 @@
 mod baselines;
 mod evidence;
 mod healing;
+mod probing;
+mod revising;
 
 pub mod builds;
 pub mod collect;
 pub mod history;
 pub mod output;
 pub mod publishing;
-pub mod revising;
-
 use anyhow::Result;
+use itertools::Itertools;
 
 use self::evidence::Evidence;
 use crate::ci::Ci;
@@ -19,6 +20,7 @@ use crate::config::Settings;
 use crate::diagnostic::Progress;
 use crate::git::Checkout;
 use crate::model::{Findings, Issue, Run, Workspace};
+use crate::source::Sources;
 use crate::state::Store;
 use crate::text::Masker;
 use crate::{diagnose, ingest, verify};
@@ -32,6 +34,18 @@ pub struct Context {
     pub store: Store,
     pub masker: Masker,
     pub progress: Box<dyn Progress>,
+}
+
+impl Context {
+    /// Whether this is a CI job that heals by itself and may leave the writing to a last job.
+    fn is_shard_job(&self) -> bool {
+        self.depth == Depth::Fix && self.settings.output.json.is_some() && self.ci.is_ci()
+    }
+
+    fn sources(&self, run: &Run) -> Result<Sources> {
+        let test_files = run.tests.iter().filter_map(|test| test.suite.file.as_ref()).dedup().cloned();
+        Sources::new(&self.workspace, &self.settings.healing.paths, test_files)
+    }
 }
 
 /// How far an invocation goes.
@@ -72,10 +86,9 @@ fn examine(context: &mut Context) -> Result<Findings> {
     let mut evidence = Evidence::gather(context, &findings.run);
 
     findings.notes.append(&mut evidence.notes);
+    findings.issues = evidence.diagnose(&findings.run);
     if context.depth > Depth::Report && context.settings.healing.autofix && !context.ci.untrusted_code {
         healing::heal(context, &mut evidence, &mut findings)?;
-    } else {
-        findings.issues = evidence.diagnose(&findings.run);
     }
     baselines::keep(context, &evidence.learnt, &mut findings);
     findings.notes.extend(diagnose::outage(&findings.run, &findings.issues));

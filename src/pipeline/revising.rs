@@ -3,7 +3,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::evidence::Evidence;
+use super::evidence::{Evidence, GreenCommit};
 use super::{Context, Depth, publishing};
 use crate::agent::{Agent, Means};
 use crate::git::Checkout;
@@ -25,13 +25,13 @@ pub(super) fn revise_with(
     let Some(model) = settings.model.as_ref().filter(|_| findings.issues.iter().any(is_open)) else { return Ok(()) };
     let prepared = Agent::new(model, settings).and_then(|agent| {
         let verifier = verifier.ok_or("`verify` is off, and only verified revisions are proposed")?;
-        let checkout = Checkout::open(&context.workspace).map_err(|error| format!("{error:#}"))?;
-        let tracked = checkout.tracked_files().map_err(|error| format!("{error:#}"))?;
+        let tracked = Checkout::open(&context.workspace).and_then(|checkout| checkout.tracked_files());
+        let tracked = tracked.map_err(|error| format!("{error:#}"))?;
         let allowance = (context.depth == Depth::Publish).then(|| publishing::allowance(context)).transpose();
         let allowance = allowance.map_err(|error| format!("the limits cannot be checked: {error:#}"))?;
-        Ok((agent, *verifier, checkout, tracked, allowance))
+        Ok((agent, *verifier, tracked, allowance))
     });
-    let (agent, verifier, checkout, tracked, allowance) = match prepared {
+    let (agent, verifier, tracked, allowance) = match prepared {
         Ok(prepared) => prepared,
         Err(why) => {
             findings.notes.push(not_asked("", &why));
@@ -60,12 +60,9 @@ pub(super) fn revise_with(
 
     let mut masker = context.masker.clone();
     evidence.passwords().for_each(|password| masker.add(password));
-    let commits = evidence.green_commit.clone().map_or_else(|| checkout.recent_commits(2), |commit| vec![commit]);
-    let application_diff = |commit: &String| {
-        let diff = checkout.diff_since(commit).ok()?.into_iter().filter(|file| !sources.may_edit(&file.path));
-        Some(diff.collect_vec()).filter(|diff| !diff.is_empty())
-    };
-    let diff = commits.iter().find_map(application_diff).unwrap_or_default();
+    // No commit is looked up beforehand for tests that Playwright does not run.
+    let guessed = evidence.green.is_none().then(|| GreenCommit::find(context, sources, None)).flatten();
+    let diff = evidence.green.as_ref().or(guessed.as_ref()).map(|green| green.diff.clone()).unwrap_or_default();
     let inspector = Inspector { masker: &masker, wants_pictures: false, ..evidence.inspector(context) };
     agent.revise(Means { settings, inspector, sources, verifier, tracked, diff }, &chosen, findings)
 }

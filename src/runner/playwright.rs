@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use super::process::shell;
 use crate::diagnostic::with_remedy;
+use crate::locator::escape_regex;
 use crate::model::PlaywrightSetup;
 
 /// Settings of the first run that would send a re-run's reports over the user's own.
@@ -17,6 +18,16 @@ const REPORT_VARIABLES: &[&str] =
 
 /// How a file makes its tests run one after another.
 const SERIAL: &[&str] = &["describe.serial", "'serial'", "\"serial\""];
+
+/// How Playwright says that its `webServer` did not come up, or that the port was taken.
+const SERVER_FAILURES: &[&str] = &["config.webServer was not able to start", "is already used"];
+
+/// A configuration's file with a limit on actions added.
+pub struct LimitedConfig {
+    pub file: String,
+    pub original: String,
+    pub limited: String,
+}
 
 /// Which tests to run.
 #[derive(Clone, Debug, Default)]
@@ -76,11 +87,11 @@ impl<'a> Playwright<'a> {
         Ok(command)
     }
 
-    /// The configuration's file, its text, and the text with the selection's limit on actions.
+    /// The configuration with the selection's limit on actions, where its text allows adding one.
     ///
     /// No option or variable sets that limit. Without one, a broken locator waits for the end of the test, and the
     /// trace has no snapshot of the page that it waited on.
-    pub fn limited_config(&self, selection: &Selection) -> Option<(String, String, String)> {
+    pub fn limited_config(&self, selection: &Selection) -> Option<LimitedConfig> {
         let (file, limit) = (self.setup.config_file.clone()?, selection.timeout_ms?);
         let text = std::fs::read_to_string(self.root.join(&file)).ok()?;
         let export = ["\nexport default ", "\nmodule.exports = "]
@@ -88,9 +99,13 @@ impl<'a> Playwright<'a> {
             .filter(|export| text.matches(export).count() == 1)
             .exactly_one()
             .ok()?;
-        let limited = format!("{{ ...unlimited, use: {{ ...unlimited.use, actionTimeout: {limit} }} }}");
-        let edited = format!("{}\n;{export}{limited};\n", text.replace(export, "\nconst unlimited = "));
-        (!text.contains("unlimited") && !text.contains("async")).then_some((file, text, edited))
+        let config = format!("{{ ...unlimited, use: {{ ...unlimited.use, actionTimeout: {limit} }} }}");
+        let limited = format!("{}\n;{export}{config};\n", text.replace(export, "\nconst unlimited = "));
+        (!text.contains("unlimited") && !text.contains("async")).then_some(LimitedConfig {
+            file,
+            original: text,
+            limited,
+        })
     }
 
     /// What a person would type in the workspace root to run the selection.
@@ -138,15 +153,14 @@ impl<'a> Playwright<'a> {
         };
         let is_whole = |file: &String| selection.places.contains(&(file.clone(), None)) || is_serial(file);
         let places = selection.places.iter().map(|(file, line)| (file, line.filter(|_| !is_whole(file)))).dedup();
-        // Playwright reads each as a pattern. A dot that matches itself is left for the reader's sake.
-        let pattern = |file: &str| {
-            regex::escape(&from_here(file)).replace("\\.", ".").replace("\\-", "-").trim_start_matches('-').to_owned()
-        };
+        // Playwright reads each as a pattern. A dot matches itself too, and is left alone for the reader's sake.
+        let name_pattern = |name: &str| name.split('.').map(escape_regex).join(".");
+        let pattern = |file: &str| from_here(file).trim_start_matches('-').split('/').map(name_pattern).join("/");
         let places = places.map(|(file, line)| line.map_or(pattern(file), |line| format!("{}:{line}", pattern(file))));
         let config = self.setup.config_file.as_deref().filter(|_| self.verify_command.is_none()).map(from_here);
         let config =
             config.filter(|file| !file.starts_with("playwright.config.")).map(|file| format!("--config={file}"));
-        let titles = selection.titles.iter().map(|title| crate::locator::escape_regex(title)).join("|");
+        let titles = selection.titles.iter().map(|title| escape_regex(title)).join("|");
         let options = [
             config,
             (!titles.is_empty()).then(|| format!("--grep={titles}")),
@@ -167,6 +181,11 @@ impl<'a> Playwright<'a> {
             .map_while(|number| number.parse::<u32>().ok());
         numbers.take(2).collect_tuple().is_some_and(|version: (u32, u32)| version >= (major, minor))
     }
+}
+
+/// Whether an error outside any test is about the application's server.
+pub fn is_server_failure(error: &str) -> bool {
+    SERVER_FAILURES.iter().any(|phrase| error.contains(phrase))
 }
 
 /// npm keeps options for itself unless they come after `--`.

@@ -1,14 +1,21 @@
 //! Applies edits, re-runs the tests, and keeps only what is proven.
 
+mod drafting;
 mod judging;
 mod replay;
 mod rerun;
+mod resuming;
 mod rounds;
+mod selection;
+mod session;
 mod settling;
+mod time_limits;
 mod tree;
+mod uses;
 
-pub use judging::outage_of;
 pub use replay::replay;
-pub use rerun::{Rerun, Verifier, action_limit, selection_of};
+pub use rerun::{Rerun, Verifier};
 pub use rounds::Healer;
-pub use tree::{Overlay, recover, write_files};
+pub use selection::{selection_of, selection_with_users};
+pub use time_limits::action_limit;
+pub use tree::{recover, write_files};

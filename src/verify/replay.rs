@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use super::rerun::{Verifier, selection_of};
+use super::rerun::Verifier;
+use super::selection::selection_of;
 use crate::git::Checkout;
 use crate::identify::Baselines;
 use crate::inspect::{Lesson, learn};
@@ -40,7 +41,7 @@ pub fn replay(
     verifier.progress.step(&format!("Replaying {} at {commit:.7}", count(tests.len(), "test")));
     let rerun = Verifier { workspace: &workspace, ..*verifier }.run(&Files::new(), &Files::new(), &selections)?;
     let passed = rerun.run.tests.iter().filter(|test| test.outcome == Outcome::Passed).collect_vec();
-    Ok(learn(&passed, &Lesson { workspace: &workspace, masker, only: None, keeps_private_pictures: true }))
+    Ok(learn(&passed, &Lesson { keeps_private_pictures: true, ..Lesson::for_state(&workspace, masker) }))
 }
 
 /// Links the installed packages and local settings, which git does not hold, into the earlier checkout.

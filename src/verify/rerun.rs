@@ -1,24 +1,21 @@
 //! Runs chosen tests, with edits in place, and reads what happened.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 use tempfile::TempDir;
 
+use super::selection::Selections;
 use super::tree::Overlay;
 use crate::diagnostic::Progress;
-use crate::model::{AttemptStatus, Files, PlaywrightSetup, Run, TestResult, Workspace};
-use crate::runner::{self, Ending, Finished, Playwright, Selection};
-use crate::text::excerpt;
-use crate::{ingest, text};
+use crate::model::{Files, Outcome, PlaywrightSetup, Run, TestResult, Workspace};
+use crate::runner::{self, Ending, Finished, Playwright};
+use crate::text::{excerpt, shorten};
+use crate::{diagnose, ingest};
 
+/// The server of the run before may hold its port or its lock for this long.
 const SERVER_PAUSE: Duration = Duration::from_secs(3);
-
-/// The tests to run under each Playwright configuration.
-pub type Selections = BTreeMap<Arc<PlaywrightSetup>, Selection>;
 
 /// Runs tests in a workspace, until a deadline.
 #[derive(Clone, Copy)]
@@ -37,45 +34,20 @@ pub struct Rerun {
     _scratch: TempDir,
 }
 
-/// What a re-run's limit on actions allows beyond the recorded timings.
-pub(super) const SLACK_MS: u32 = 6000;
-
-/// A limit on actions for tests that sat out their whole time, given how long whole tests are known to take.
-pub fn action_limit<'t>(
-    failed: impl Iterator<Item = &'t TestResult>,
-    known_ms: impl Iterator<Item = u32>,
-) -> Option<u32> {
-    let timed_out =
-        failed.flat_map(TestResult::failed_attempts).filter(|attempt| attempt.status == AttemptStatus::TimedOut);
-    let full = timed_out.map(|attempt| attempt.duration_ms).min()?;
-    Some((known_ms.max().unwrap_or(0) + SLACK_MS).min(full / 2))
+/// Playwright started, and ended before any test.
+#[derive(Debug, thiserror::Error)]
+#[error("no test ran: {cause}")]
+struct NothingRan {
+    cause: String,
+    is_server_at_fault: bool,
 }
 
-/// Selects exactly these tests, in their own projects. `line_of` gives a test's line, if it can be relied on.
-pub fn selection_of<'t>(
-    tests: impl IntoIterator<Item = &'t TestResult>,
-    line_of: impl Fn(&str, u32) -> Option<u32>,
-) -> Selections {
-    let mut selections = Selections::new();
-    let mut unnamed = BTreeSet::new();
-    for test in tests {
-        let (Some(setup), Some(file)) = (&test.suite.playwright, &test.suite.file) else { continue };
-        // Shards that ran on different machines still share a configuration.
-        let known = selections.keys().find(|known| known.config_file == setup.config_file).unwrap_or(setup).clone();
-        let selection = selections.entry(known.clone()).or_default();
-        selection
-            .places
-            .insert((file.clone(), Some(test.line).filter(|line| *line > 0).and_then(|line| line_of(file, line))));
-        match test.suite.project.as_ref().filter(|project| !project.is_empty()) {
-            Some(project) => drop(selection.projects.insert(project.clone())),
-            None => drop(unnamed.insert(known)),
-        }
+impl Rerun {
+    /// Fails where most of the tests that count failed on their environment, such as a missing browser.
+    pub fn check_environment(&self, counts: impl Fn(&TestResult) -> bool) -> Result<()> {
+        let run = Run { tests: self.run.tests.iter().filter(|test| counts(test)).cloned().collect(), ..Run::default() };
+        diagnose::outage(&run, &diagnose::diagnose(&run, [], None)).map_or(Ok(()), |outage| bail!(outage))
     }
-    selections
-        .iter_mut()
-        .filter(|(setup, _)| unnamed.contains(*setup))
-        .for_each(|(_, selection)| selection.projects.clear());
-    selections
 }
 
 impl Verifier<'_> {
@@ -83,11 +55,7 @@ impl Verifier<'_> {
     /// tree. An error means that the tests could not be started, and says why.
     pub fn run(&self, originals: &Files, edited: &Files, selections: &Selections) -> Result<Rerun> {
         match self.run_once(originals, edited, selections) {
-            // The server of the run before may still hold its port or its lock.
-            Err(error)
-                if error.to_string().contains("config.webServer was not able to start")
-                    || error.to_string().contains("is already used") =>
-            {
+            Err(error) if error.downcast_ref().is_some_and(|error: &NothingRan| error.is_server_at_fault) => {
                 std::thread::sleep(SERVER_PAUSE);
                 self.run_once(originals, edited, selections)
             }
@@ -98,21 +66,19 @@ impl Verifier<'_> {
     fn run_once(&self, originals: &Files, edited: &Files, selections: &Selections) -> Result<Rerun> {
         let scratch = tempfile::Builder::new().prefix("testmend-").tempdir().context("cannot make a scratch folder")?;
         let (mut originals, mut edited) = (originals.clone(), edited.clone());
-        for (file, text, limited) in
-            selections.iter().filter_map(|(setup, selection)| self.playwright(setup).limited_config(selection))
-        {
-            originals.insert(file.clone(), text);
-            edited.insert(file, limited);
+        // The commands are built before any edit, from the configuration as the user wrote it.
+        let mut commands = Vec::new();
+        for (number, (setup, selection)) in selections.iter().enumerate() {
+            let (playwright, output) = (self.playwright(setup), scratch.path().join(number.to_string()));
+            let report = output.with_extension("json");
+            commands.push((playwright.command(selection, &output, &report)?, report));
+            if let Some(config) = playwright.limited_config(selection) {
+                originals.insert(config.file.clone(), config.original);
+                edited.insert(config.file, config.limited);
+            }
         }
-        // The commands are built from the configuration as the user wrote it.
-        let command = |(number, (setup, selection)): (usize, (&Arc<PlaywrightSetup>, &Selection))| {
-            let report = scratch.path().join(format!("report-{number}.json"));
-            Ok((self.playwright(setup).command(selection, &scratch.path().join(number.to_string()), &report)?, report))
-        };
-        let commands = selections.iter().enumerate().map(command).collect::<Result<Vec<_>>>()?;
         let _overlay = (!edited.is_empty()).then(|| Overlay::apply(self.workspace, &originals, &edited)).transpose()?;
-        let mut last_output = String::new();
-        let (mut reports, mut is_cut_short) = (Vec::new(), false);
+        let (mut reports, mut is_cut_short, mut last_output) = (Vec::new(), false, String::new());
         for (command, report) in commands {
             let Finished { ending, output } = runner::run(command, self.deadline)?;
             is_cut_short |= ending == Ending::OutOfTime;
@@ -126,16 +92,15 @@ impl Verifier<'_> {
             last_output = output;
         }
         let run = ingest::read(&reports, None, self.workspace)?;
-        if run.tests.iter().all(|test| test.outcome == crate::model::Outcome::Skipped) {
-            let cause = if is_cut_short {
-                "`verify-timeout` ran out".to_owned()
-            } else {
-                excerpt(&run.gaps.join("\n"), 6, 300)
-            };
-            let cause = cause.replace(&format!("{}/", scratch.path().display()), "");
-            bail!("no test ran: {cause} {}", last_lines(&last_output));
+        if run.tests.iter().any(|test| test.outcome != Outcome::Skipped) {
+            return Ok(Rerun { run, is_cut_short, _scratch: scratch });
         }
-        Ok(Rerun { run, is_cut_short, _scratch: scratch })
+        if is_cut_short {
+            bail!("`verify-timeout` ran out");
+        }
+        let gaps = excerpt(&run.gaps.join("\n"), 6, 300).replace(&format!("{}/", scratch.path().display()), "");
+        let is_server_at_fault = runner::is_server_failure(&gaps);
+        bail!(NothingRan { cause: format!("{gaps} {}", last_lines(&last_output)), is_server_at_fault })
     }
 
     /// Runs `verify-command` as it is, for tests that Playwright does not run, and restores the tree.
@@ -165,5 +130,5 @@ impl Verifier<'_> {
 fn last_lines(output: &str) -> String {
     let lines = output.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("at "));
     let server = lines.clone().filter(|line| line.starts_with("[WebServer]")).take(3);
-    server.chain(lines.tail(3)).unique().map(|line| text::shorten(line, 300)).join(" / ")
+    server.chain(lines.tail(3)).unique().map(|line| shorten(line, 300)).join(" / ")
 }

@@ -4,15 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::rounds::{Patient, Session, State};
-use crate::model::{Category, Files, Findings, Fix, FixKind, Issue, Status, TestIndex, Verification};
+use super::rounds::Byproducts;
+use super::session::{Patient, Session, State};
+use crate::model::{Category, Files, Fix, FixKind, Issue, Status, TestIndex, Verification};
 use crate::text::short_hash;
-
-pub(super) struct Settlement {
-    fixes: Vec<Fix>,
-    originals: Files,
-    endings: BTreeMap<TestIndex, Ending>,
-}
 
 /// How healing ended for one test.
 #[derive(Clone)]
@@ -40,43 +35,52 @@ impl Ending {
 }
 
 impl Session<'_> {
-    fn is_fixed(&self, patient: &Patient) -> bool {
-        matches!(patient.state, State::Green) || (matches!(patient.state, State::Edited) && self.unverified.is_some())
+    /// Sets the status of each issue. Answers the fixes that stand, and the texts that they apply to.
+    pub fn settle(mut self) -> (Vec<Fix>, Files, Byproducts) {
+        let fixes: BTreeMap<usize, Fix> =
+            self.live_drafts().filter_map(|(number, _)| Some((number, self.fix_of(number)?))).collect();
+        let mut endings = BTreeMap::new();
+        for patient in self.patients.values() {
+            let ending = self.ending_of(patient, &fixes);
+            endings.extend(patient.tests.iter().map(|test| (*test, ending.clone())));
+        }
+        *self.issues = regroup(std::mem::take(self.issues), &endings);
+
+        let fixes = fixes.into_values().sorted_by(|one, other| one.location.cmp(&other.location)).collect_vec();
+        let edited: BTreeSet<&String> = fixes.iter().flat_map(|fix| &fix.edits).map(|edit| &edit.file).collect();
+        self.originals.retain(|file, _| edited.contains(file));
+        (fixes, self.originals, self.byproducts)
     }
 
-    pub(super) fn settle(self) -> Settlement {
-        let is_revision = |draft: &usize| self.drafts[*draft].fix.kind == FixKind::Revision;
-        let mut fixes = BTreeMap::new();
-        for (number, draft) in self.live_drafts() {
-            let served = self
-                .patients
-                .values()
-                .filter(|patient| self.is_fixed(patient) && patient.drafts.contains(&number))
-                .collect_vec();
-            if served.is_empty() {
-                continue;
-            }
-            let mut fix = draft.fix.clone();
-            fix.tests = served.iter().flat_map(|patient| patient.tests.clone()).sorted().collect();
-            // A fix whose only proof rests on a revision goes out with that revision.
-            if served.iter().all(|patient| patient.drafts.iter().any(is_revision)) {
-                fix.kind = FixKind::Revision;
-            }
-            fix.verification = match (&self.unverified, &self.healer.verifier) {
-                (None, Some(verifier)) => {
-                    let selections = self.selections(fix.tests.iter().copied(), &[]);
-                    Verification::Passed {
-                        tests: draft.passed.len(),
-                        runs: 1,
-                        command: verifier.command_for(&selections),
-                    }
-                }
-                (reason, _) => Verification::NotRun { reason: reason.clone().unwrap_or_default() },
-            };
-            fixes.insert(number, fix);
-        }
+    fn is_fixed(&self, patient: &Patient) -> bool {
+        patient.is_green() || (patient.is_edited() && self.unverified.is_some())
+    }
 
-        let ending = |patient: &Patient| match &patient.state {
+    /// The draft with its proof, if a test that needs it is fixed.
+    fn fix_of(&self, number: usize) -> Option<Fix> {
+        let needs_it = |patient: &&Patient| self.is_fixed(patient) && patient.drafts.contains(&number);
+        let served = self.patients.values().filter(needs_it).collect_vec();
+        served.first()?;
+        let draft = &self.drafts[number];
+        let mut fix = draft.fix.clone();
+        fix.tests = served.iter().flat_map(|patient| patient.tests.clone()).sorted().collect();
+        // A fix whose only proof rests on a revision goes out with that revision.
+        let is_revision = |draft: &usize| self.drafts[*draft].fix.kind == FixKind::Revision;
+        if served.iter().all(|patient| patient.drafts.iter().any(is_revision)) {
+            fix.kind = FixKind::Revision;
+        }
+        fix.verification = match (&self.unverified, &self.healer.verifier) {
+            (None, Some(verifier)) => {
+                let command = verifier.command_for(&self.selections(fix.tests.iter().copied(), &[]));
+                Verification::Passed { tests: draft.passed.len(), runs: 1, command }
+            }
+            (reason, _) => Verification::NotRun { reason: reason.clone().unwrap_or_default() },
+        };
+        Some(fix)
+    }
+
+    fn ending_of(&self, patient: &Patient, fixes: &BTreeMap<usize, Fix>) -> Ending {
+        match &patient.state {
             _ if self.is_fixed(patient) => {
                 let own = patient.drafts.iter().filter_map(|draft| fixes.get(draft)).collect_vec();
                 let is_done = own.iter().all(|fix| fix.is_verified() && fix.kind == FixKind::Locator);
@@ -86,49 +90,32 @@ impl Session<'_> {
                 }
             }
             State::Unstable => Ending::Unstable,
-            State::Stuck(_, Some(later)) if later.category != Category::Unstable => Ending::Later(later.clone()),
-            State::Stuck(reason, _) => Ending::Unfixed(reason.clone()),
+            State::FailsLater(later) => Ending::Later(later.clone()),
+            State::Stuck(reason) => Ending::Unfixed(reason.clone()),
             State::Broken(_) | State::Edited | State::Green => {
                 Ending::Unfixed("The test kept breaking for more rounds than one run allows.".to_owned())
             }
-        };
-        let endings = self
-            .patients
-            .values()
-            .flat_map(|patient| patient.tests.iter().copied().zip(std::iter::repeat(ending(patient))))
-            .collect();
-        let fixes = fixes.into_values().sorted_by(|one, other| one.location.cmp(&other.location)).collect_vec();
-        let edited: BTreeSet<&String> = fixes.iter().flat_map(|fix| &fix.edits).map(|edit| &edit.file).collect();
-        let originals = self
-            .originals
-            .iter()
-            .filter(|(file, _)| edited.contains(file))
-            .map(|(file, text)| (file.clone(), text.clone()))
-            .collect();
-        Settlement { originals, fixes, endings }
+        }
     }
 }
 
-impl Settlement {
-    pub(super) fn apply(self, findings: &mut Findings) {
-        let mut issues: Vec<Issue> = Vec::new();
-        for issue in std::mem::take(&mut findings.issues) {
-            let groups = issue.tests.iter().copied().into_group_map_by(|test| self.endings.get(test).map(Ending::name));
-            for (order, (name, tests)) in groups.into_iter().sorted().enumerate() {
-                let endings = tests.iter().filter_map(|test| self.endings.get(test)).collect_vec();
-                let id = if order == 0 { issue.id.clone() } else { short_hash([&issue.id, &name.unwrap_or_default()]) };
-                let settled = settled(Issue { id, tests, ..issue.clone() }, &endings);
-                match issues.iter_mut().find(|other| other.id == settled.id) {
-                    Some(same) => same.tests.extend(settled.tests),
-                    None => issues.push(settled),
-                }
+/// Splits the issues whose tests ended differently, and joins those that ran into the same later failure.
+fn regroup(diagnosed: Vec<Issue>, endings: &BTreeMap<TestIndex, Ending>) -> Vec<Issue> {
+    let mut issues: Vec<Issue> = Vec::new();
+    for issue in diagnosed {
+        let groups = issue.tests.iter().copied().into_group_map_by(|test| endings.get(test).map(Ending::name));
+        for (order, (name, tests)) in groups.into_iter().sorted().enumerate() {
+            let endings = tests.iter().filter_map(|test| endings.get(test)).collect_vec();
+            let id = if order == 0 { issue.id.clone() } else { short_hash([&issue.id, &name.unwrap_or_default()]) };
+            let settled = settled(Issue { id, tests, ..issue.clone() }, &endings);
+            match issues.iter_mut().find(|other| other.id == settled.id) {
+                Some(same) => same.tests.extend(settled.tests),
+                None => issues.push(settled),
             }
         }
-        issues.sort_by_key(|issue| issue.category != Category::ActualBug);
-        findings.issues = issues;
-        findings.fixes.extend(self.fixes);
-        findings.originals.extend(self.originals);
     }
+    issues.sort_by_key(|issue| issue.category != Category::ActualBug);
+    issues
 }
 
 fn settled(mut issue: Issue, endings: &[&Ending]) -> Issue {

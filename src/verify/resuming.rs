@@ -1,0 +1,63 @@
+//! Gives a first run to the tests that a broken one held back, such as those behind a setup project.
+//!
+//! They may hold further stale locators, or bugs, so their results take the place of the missing ones.
+
+use itertools::Itertools;
+
+use super::session::Session;
+use crate::inspect::Inspection;
+use crate::model::{Issue, Outcome, Run, TestIndex, TestResult};
+
+impl Session<'_> {
+    /// The skipped tests that may run now, because what failed before them has been edited.
+    pub fn waiting_tests(&self) -> Vec<TestIndex> {
+        // A run that was stopped early is incomplete whatever is healed.
+        if self.run.never_ran == 0 || self.run.gaps != self.run.absent_shards {
+            return Vec::new();
+        }
+        let failed = self.run.tests.iter().filter(|test| test.outcome == Outcome::Failed).collect_vec();
+        let patient = |test: &TestResult| self.patients.get(&test.key());
+        let is_edited = |test: &&TestResult| patient(test).is_some_and(|patient| patient.is_edited());
+        let may_run = |skipped: &TestResult| {
+            let (own_project, others): (Vec<_>, Vec<_>) =
+                failed.iter().copied().partition(|test| test.suite.project == skipped.suite.project);
+            // A serial group or a `beforeAll` hook stops the rest of its file; a dependency stops a whole project.
+            let in_file = own_project.iter().filter(|test| test.suite.file == skipped.suite.file).any(is_edited);
+            in_file || (own_project.is_empty() && others.iter().any(is_edited))
+        };
+        let is_skipped = |test: &TestResult| test.outcome == Outcome::Skipped && test.suite.playwright.is_some();
+        self.run.tests.iter().positions(|test| is_skipped(test) && may_run(test)).collect()
+    }
+
+    /// Puts a first result in place of a missing one. A failure joins the issues, and is healed if it can be.
+    pub fn adopt(&mut self, again: &TestResult, failure: Option<(&Inspection, &Issue)>) {
+        let key = again.key();
+        let is_missing =
+            |test: &TestResult| test.outcome == Outcome::Skipped && test.title == again.title && test.key() == key;
+        for index in self.run.tests.iter().positions(is_missing).collect_vec() {
+            let test = &mut self.run.tests[index];
+            (test.outcome, test.duration_ms) = (again.outcome, again.duration_ms);
+            test.attempts = if failure.is_some() { again.attempts.clone() } else { Box::default() };
+            // They lie in the re-run's scratch folder.
+            test.attempts.iter_mut().for_each(|attempt| attempt.attachments.clear());
+            self.run.never_ran = self.run.never_ran.saturating_sub(1);
+            self.byproducts.resumed += 1;
+            let Some((inspection, issue)) = failure else { continue };
+            match self.issues.iter_mut().find(|known| known.id == issue.id) {
+                Some(known) => known.tests.push(index),
+                None => self.issues.push(Issue { tests: vec![index], ..issue.clone() }),
+            }
+            self.categories.insert(key.clone(), issue.category);
+            self.admit(index, inspection);
+        }
+    }
+
+    /// A test that skips itself once it starts has had its turn too.
+    pub fn count_self_skipped(&mut self, rerun: &Run) {
+        let had_turn = |test: &TestResult| rerun.tests.iter().any(|again| again.key() == test.key());
+        let mut skipped = self.run.tests.iter().filter(|test| test.outcome == Outcome::Skipped);
+        if self.run.never_ran > 0 && rerun.never_ran == 0 && skipped.all(had_turn) {
+            self.run.never_ran = 0;
+        }
+    }
+}
