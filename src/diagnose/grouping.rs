@@ -41,6 +41,30 @@ impl Groups {
     }
 }
 
+/// Joins the issues that the very same fixes mend, such as the uses of one locator in different chains.
+pub fn join_by_fixes(issues: &mut Vec<Issue>) {
+    let mut joined: Vec<Issue> = Vec::new();
+    for mut issue in std::mem::take(issues) {
+        let has_same_cause = |other: &&mut Issue| {
+            (other.category, &other.status) == (issue.category, &issue.status)
+                && !issue.fixes.is_empty()
+                && other.fixes.iter().sorted().eq(issue.fixes.iter().sorted())
+        };
+        let Some(same) = joined.iter_mut().find(has_same_cause) else {
+            joined.push(issue);
+            continue;
+        };
+        // The shortest chain is nearest to the part that broke.
+        let length = |issue: &Issue| (issue.locator.as_ref().map(String::len), issue.id.clone());
+        if length(&issue) < length(same) {
+            std::mem::swap(same, &mut issue);
+        }
+        same.confidence = same.confidence.min(issue.confidence);
+        same.tests.extend(issue.tests);
+    }
+    *issues = joined;
+}
+
 fn open_issue(id: String, case: &Case, verdict: Verdict) -> Issue {
     let Verdict { title, category, confidence, mut facts, status, .. } = verdict;
     if case.test.outcome == Outcome::Failed {

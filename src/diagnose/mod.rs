@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 use self::case::Case;
 use self::grouping::Groups;
+pub use self::grouping::join_by_fixes;
 pub use self::history::{FlakyTest, History};
 use self::siblings::Siblings;
 use self::verdict::Cause;

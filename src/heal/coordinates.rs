@@ -29,10 +29,6 @@ impl<'a> Shift<'a> {
         Some(Edit { span, ..edit.clone() })
     }
 
-    pub fn all_to_original(&self, edits: &[Edit]) -> Option<Vec<Edit>> {
-        edits.iter().map(|edit| self.to_original(edit)).collect()
-    }
-
     /// Where a line of the original now is.
     pub fn line_now(&self, file: &str, line: u32) -> u32 {
         let breaks = |text: &str| text.matches('\n').count() as u32;

@@ -32,6 +32,13 @@ struct Rewording<'a> {
     new: &'a str,
 }
 
+/// An expected text as the diff would have it.
+pub struct Reworded {
+    /// The application's file that makes the change.
+    pub file: String,
+    pub text: String,
+}
+
 /// The locator as the diff would have it, and the element that it then finds.
 pub struct Rename {
     pub locator: Locator,
@@ -54,14 +61,18 @@ impl ChangedLines {
         self.hunks.push(Hunk { file: file.to_owned(), removed, added, context: context.to_vec() });
     }
 
-    /// The file in which the diff turns the `expected` text into the `received` one. A changed number is not wording.
-    pub fn rewords(&self, expected: &str, received: &str) -> Option<&str> {
-        let explains = |change: &Rewording| {
-            received.contains(change.new) || received.contains(&expected.replace(change.old, change.new))
-        };
+    /// How the diff turns the `expected` text into the `received` one, if it does. A changed number is not wording.
+    pub fn rewords(&self, expected: &str, received: &str) -> Option<Reworded> {
+        if expected.is_empty() || numbers_differ(expected, received) {
+            return None;
+        }
         let is_part = |field: &str| field.contains(expected) || (field.len() > 3 && expected.contains(field));
-        let change = self.rewordings(is_part).find(explains).filter(|_| !expected.is_empty())?;
-        (!numbers_differ(expected, received)).then_some(change.file)
+        self.rewordings(is_part).find_map(|Rewording { file, old, new }| {
+            let text = [expected.replace(old, new), new.to_owned()]
+                .into_iter()
+                .find(|text| text != expected && received.contains(text))?;
+            Some(Reworded { file: file.to_owned(), text })
+        })
     }
 
     /// Applies the diff's renames to the locator, and answers what it then finds.

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::View;
 use super::clues::Clues;
 use super::naming::{Naming, TextUse};
+use super::outline::Outline;
 use crate::locator::{Locator, Step};
 
 /// The links of a chain: each step that finds elements, with the filters and `nth` that follow it.
@@ -55,6 +56,8 @@ pub struct Wanted<'a> {
     pub suggested: Option<&'a Locator>,
     /// For the link with this number, how much a node is like the scope that it used to find, if at all.
     pub scope_likeness: &'a dyn Fn(usize, usize) -> Option<f32>,
+    /// Whether the link with this number found all the items of a list, and left the choice to a later link.
+    pub was_list: &'a dyn Fn(usize) -> bool,
 }
 
 /// The repairs that make `locator` find the wanted element; `None` where a link cannot be written.
@@ -105,7 +108,7 @@ pub fn repair(view: &View, locator: &Locator, wanted: &Wanted) -> Option<Vec<Lin
         let repair = match matches {
             _ if is_last => last_link(naming, link),
             Some(matches) if !matches.is_empty() => return moved_out(naming, locator, link).map(|whole| vec![whole]),
-            _ => scope_link(naming, link, &|node| (wanted.scope_likeness)(number, node)),
+            _ => scope_link(naming, link, wanted, number),
         }?;
         working.extend(repair.options[0].iter().chain(&locator.steps[repair.steps.end..link.end]).cloned());
         repairs.push(repair);
@@ -139,12 +142,31 @@ fn last_link(naming: Naming, link: &Range<usize>) -> Option<LinkRepair> {
     })
 }
 
-fn scope_link(naming: Naming, link: &Range<usize>, likeness: &dyn Fn(usize) -> Option<f32>) -> Option<LinkRepair> {
-    let ancestors = naming.view.outline().lineage(naming.node).skip(1).filter_map(|node| Some((likeness(node)?, node)));
-    ancestors.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(3).find_map(|(_, node)| {
-        let scope = Naming { node, any_member: false, count: 1, text_use: TextUse::Avoid, ..naming };
-        some_repair(link.start..link.start + 1, scope.all())
+fn scope_link(naming: Naming, link: &Range<usize>, wanted: &Wanted, number: usize) -> Option<LinkRepair> {
+    let outline = naming.view.outline();
+    let is_list = naming.refinements.is_empty() && (wanted.was_list)(number);
+    let ancestors = outline.lineage(naming.node).skip(1);
+    let likely = ancestors.filter_map(|node| Some(((wanted.scope_likeness)(number, node)?, node)));
+    likely.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(3).find_map(|(_, node)| {
+        let finding = |count: usize| {
+            let scope = Naming { node, any_member: false, count, text_use: TextUse::Avoid, ..naming };
+            some_repair(link.start..link.start + 1, scope.all())
+        };
+        let items = outline.siblings_of_its_tag(node).count();
+        (is_list && items > 1).then(|| finding(items)).flatten().or_else(|| finding(1))
     })
+}
+
+/// Whether steps that found `node` on a page of which only the outline is left also found a sibling of it.
+pub fn found_siblings(outline: &Outline, node: usize, steps: &[Step]) -> bool {
+    let Clues { texts, values, .. } = Clues::of(steps);
+    let has_values = |sibling: usize| {
+        let own = || outline.nodes[sibling].attributes.values().flat_map(|value| value.split_whitespace());
+        values.iter().all(|value| own().contains(&value.as_str()))
+    };
+    let is_positional =
+        matches!(steps, [Step::XPath(_), ..]) || matches!(steps, [Step::Css(css), ..] if css.contains(':'));
+    texts.is_empty() && !is_positional && outline.siblings_of_its_tag(node).filter(|it| has_values(*it)).count() > 1
 }
 
 /// The scope is still there, but the element has left it. A scope that chooses by text or position says which

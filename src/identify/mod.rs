@@ -20,9 +20,9 @@ mod words;
 
 pub use baselines::{Baselines, CallSite, Recalled, Sighting};
 pub use by_baseline::{Comparison, Hints};
-pub use by_diff::{ChangedLines, Rename};
+pub use by_diff::ChangedLines;
 pub use by_words::{by_words, scope_fit};
-pub use chain::{LinkRepair, Wanted, links, repair, shown_texts_of, spliced, texts_of};
+pub use chain::{LinkRepair, Wanted, found_siblings, links, repair, shown_texts_of, spliced, texts_of};
 pub use naming::{TextUse, locator_for};
 pub use outline::{Node, Outline, Redactor};
 pub use parts::{Need, Parts};

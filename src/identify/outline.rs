@@ -153,6 +153,12 @@ impl Outline {
             .take_while(move |&child| child < self.ends[node])
     }
 
+    /// The children of the node's parent that have its tag, the node among them.
+    pub fn siblings_of_its_tag(&self, node: usize) -> impl Iterator<Item = usize> {
+        let children = self.parent(node).into_iter().flat_map(|parent| self.children(parent));
+        children.filter(move |sibling| self.nodes[*sibling].tag == self.nodes[node].tag)
+    }
+
     pub fn are_nested(&self, one: usize, other: usize) -> bool {
         self.subtree(one).contains(&other) || self.subtree(other).contains(&one)
     }

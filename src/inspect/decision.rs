@@ -297,19 +297,26 @@ fn write_links(
         return Some(vec![LinkRepair { steps: 0..call.locator.steps.len(), options: vec![locator.steps.clone()] }]);
     }
     let links = identify::links(&call.locator);
+    // An earlier round may have changed the number of links before this one.
+    let old_scope =
+        |memory: &Memory, number: usize| memory.sighting.nodes.iter().rev().nth(links.len() - 1 - number).copied();
+    let renamed_scopes =
+        |renamed: &Locator, number: usize| view.find(&Locator::new(renamed.steps.get(..links[number].end)?));
+    let steps = |number: usize| &call.locator.steps[links[number].clone()];
     let scope_likeness = |number: usize, node: usize| match (&ranking.recollection, &ranking.suggested) {
         (Some((memory, comparison)), _) => {
-            // An earlier round may have changed the number of links before this one.
-            let was = *memory.sighting.nodes.iter().rev().nth(links.len() - 1 - number)?;
+            let was = old_scope(memory, number)?;
             let odds = comparison.odds(was, node) + f32::from(comparison.like_member(was, node) == node);
             Some(odds).filter(|odds| *odds > -2.0)
         }
-        (None, Some(renamed)) => {
-            view.find(&Locator::new(renamed.steps.get(..links[number].end)?))?.contains(&node).then_some(1.0)
-        }
-        (None, None) => {
-            Some(identify::scope_fit(view, &call.locator.steps[links[number].clone()], node)).filter(|fit| *fit >= 0.5)
-        }
+        (None, Some(renamed)) => renamed_scopes(renamed, number)?.contains(&node).then_some(1.0),
+        (None, None) => Some(identify::scope_fit(view, steps(number), node)).filter(|fit| *fit >= 0.5),
+    };
+    let was_list = |number: usize| match (&ranking.recollection, &ranking.suggested) {
+        (Some((memory, _)), _) => old_scope(memory, number)
+            .is_some_and(|was| identify::found_siblings(&memory.parts.outline, was, steps(number))),
+        (None, Some(renamed)) => renamed_scopes(renamed, number).is_some_and(|scopes| scopes.len() > 1),
+        (None, None) => false,
     };
     let count = match &ranking.recollection {
         Some((memory, _)) if call.check.is_some() => memory.sighting.count,
@@ -325,6 +332,7 @@ fn write_links(
         text_use,
         suggested: ranking.suggested.as_ref(),
         scope_likeness: &scope_likeness,
+        was_list: &was_list,
     };
     identify::repair(view, &call.locator, &wanted)
 }

@@ -60,6 +60,8 @@ pub struct Inspection {
     pub call: Option<Call>,
     /// Set where the element was found with enough confidence, and a locator for it can be written.
     pub repair: Option<Repair>,
+    /// What the failing assertion should expect, where the application's diff rewords its text.
+    pub new_expectation: Option<String>,
     /// Whether the DOM at the moment of the failure was recorded.
     pub has_dom: bool,
     /// How long the test ran before the failing call, and how long it took when it passed.
@@ -94,9 +96,9 @@ impl Inspector<'_> {
         let test = &run.tests[index];
         let attempt = scene::telling_attempt(test);
         let symptom = test.attempts.get(attempt).map(Symptom::of).unwrap_or_default();
-        let reworded = symptom.expected.as_ref().zip(symptom.received.as_ref());
-        let reworded_in = reworded.and_then(|(expected, received)| self.knowledge.changes.rewords(expected, received));
-        let reworded_in = reworded_in.map(str::to_owned);
+        let texts = symptom.expected.as_ref().zip(symptom.received.as_ref()).filter(|_| !symptom.negated);
+        let reworded = texts.and_then(|(expected, received)| self.knowledge.changes.rewords(expected, received));
+        let (reworded_in, new_expectation) = reworded.map(|reworded| (reworded.file, reworded.text)).unzip();
         let trace = test.attempts.get(attempt).and_then(open_trace);
         let scene = Scene::of(self, test, attempt, &symptom, trace.as_ref());
         let (element, repair) = match &scene {
@@ -108,6 +110,7 @@ impl Inspector<'_> {
         Inspection {
             observation: Observation { test: index, attempt, symptom, signals, url, element, reworded_in },
             repair,
+            new_expectation,
             has_dom: scene.as_ref().is_some_and(|scene| {
                 !scene.may_be_stale && scene.view.as_ref().is_some_and(|view| view.page.has_dom())
             }),

@@ -34,7 +34,7 @@ pub struct Fix {
 }
 
 impl Fix {
-    /// The same for the same change in any run, whatever line it moves to.
+    /// The same for the same change in any run, whatever line it moves to. See also [`Self::keep_recorded_id`].
     pub fn id(&self) -> String {
         let replacements = self.edits.iter().map(|edit| edit.replacement.clone());
         crate::text::short_hash([self.target()].into_iter().chain(replacements))
@@ -44,6 +44,19 @@ impl Fix {
     pub fn target(&self) -> String {
         let old = self.locators.iter().map(|change| &change.old);
         crate::text::short_hash(self.edits.iter().flat_map(|edit| [&edit.file, &edit.expected]).chain(old))
+    }
+
+    /// One definition serves many chains, and which of them fail differs from run to run and shard to shard. So a fix
+    /// takes the locators, and with them the id, under which its edits were first `recorded`.
+    pub fn keep_recorded_id(&mut self, recorded: &[(String, LocatorChange)]) {
+        let own = self.locators.take();
+        for (id, locators) in recorded {
+            self.locators = Some(locators.clone());
+            if self.id() == *id {
+                return;
+            }
+        }
+        self.locators = own;
     }
 
     pub fn is_verified(&self) -> bool {

@@ -3,11 +3,13 @@
 use std::time::Instant;
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::evidence::Evidence;
 use super::{Context, Depth, baselines, probing, publishing, revising};
 use crate::diagnose;
-use crate::model::{Findings, Fix, FixKind, apply_edits};
+use crate::model::{Findings, Fix, FixKind, LocatorChange, apply_edits};
+use crate::publish::ledger::Ledger;
 use crate::runner::Interrupted;
 use crate::text::count;
 use crate::verify::{self, Healer, Rerun, Verifier};
@@ -33,7 +35,8 @@ pub fn heal(context: &Context, evidence: &mut Evidence, findings: &mut Findings)
         sources: &sources,
         verifier,
         learns: baselines::are_kept(context),
-        rejected: &publishing::rejected_fixes(context),
+        rejected: publishing::rejected_fixes(context),
+        recorded: recorded_fixes(context),
     };
     let byproducts = healer.heal(findings, &evidence.inspections)?;
     evidence.later_passwords.extend(byproducts.passwords);
@@ -46,6 +49,14 @@ pub fn heal(context: &Context, evidence: &mut Evidence, findings: &mut Findings)
     revising::revise_with(context, evidence, &sources, verifier.as_ref(), findings)?;
 
     if context.depth == Depth::Fix { write_fixes(context, findings) } else { Ok(()) }
+}
+
+/// Healing can do without the ledger. The steps that write it say why it cannot be read.
+fn recorded_fixes(context: &Context) -> Vec<(String, LocatorChange)> {
+    let ledger: Ledger = context.store.read().unwrap_or_default();
+    // Where racing runs recorded one edit twice, the id with a verdict counts.
+    let fixes = ledger.fixes.into_iter().sorted_by_key(|(id, _)| !ledger.verdicts.contains_key(id));
+    fixes.filter_map(|(id, record)| Some((id, record.locators?))).collect()
 }
 
 /// Runs tests where that may settle a failure, and then diagnoses again.
@@ -84,13 +95,11 @@ fn write_fixes(context: &Context, findings: &mut Findings) -> Result<()> {
     if !edited.is_empty()
         && let Err(error) = verify::write_files(&context.workspace, &findings.originals, &edited)
     {
-        findings.publication.error =
-            Some(format!("The fixes were not written, and `--patch FILE` has them: {error:#}"));
+        findings.write_error = Some(format!("The fixes were not written, and `--patch FILE` has them: {error:#}"));
         return Ok(());
     }
     if findings.run.never_ran > 0 && !edited.is_empty() {
-        let waiting = count(findings.run.never_ran, "test");
-        findings.notes.push(format!("{waiting} never ran, because a test before them failed. Run the suite again."));
+        findings.notes.push("Some tests never ran, because a test before them failed. Run the suite again.".to_owned());
     }
     if context.ci.is_ci() {
         return Ok(());

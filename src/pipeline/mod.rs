@@ -38,7 +38,7 @@ pub struct Context {
 
 impl Context {
     /// Whether this is a CI job that heals by itself and may leave the writing to a last job.
-    fn is_shard_job(&self) -> bool {
+    pub fn is_shard_job(&self) -> bool {
         self.depth == Depth::Fix && self.settings.output.json.is_some() && self.ci.is_ci()
     }
 
@@ -69,6 +69,7 @@ pub fn execute(context: &mut Context) -> Result<Findings> {
     findings
         .notes
         .extend(restored.iter().map(|file| format!("A killed run had left `{file}` edited. It was restored.")));
+    diagnose::join_by_fixes(&mut findings.issues);
     history::record(context, &mut findings);
     builds::add_failed_builds(context, &mut findings);
     publishing::remember(context, &mut findings);

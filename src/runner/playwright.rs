@@ -80,6 +80,8 @@ impl<'a> Playwright<'a> {
             command.env_remove(name);
         }
         command.env("PLAYWRIGHT_JSON_OUTPUT_NAME", report).env("PLAYWRIGHT_JSON_OUTPUT_FILE", report);
+        // Before a script, pnpm would otherwise install into the user's packages for an earlier commit's lock file.
+        command.env("pnpm_config_verify_deps_before_run", "false");
         // `npx` and `npm run` do this too, and a `webServer` command relies on it.
         let inherited = std::env::var_os("PATH").unwrap_or_default();
         let bins = self.directory.ancestors().map(|folder| folder.join("node_modules/.bin")).filter(|bin| bin.is_dir());

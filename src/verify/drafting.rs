@@ -10,53 +10,75 @@ use crate::heal::{self, Request, Shift, line_at};
 use crate::inspect::{Inspection, Substitution};
 use crate::locator::Locator;
 use crate::model::{Edit, ElementVerdict, Files, Fix, FixKind, Location, LocatorChange, Verification, apply_edits};
+use crate::source::Sources;
 
-const ALREADY_REWRITTEN: &str =
-    "Its locator was already rewritten for another test, and that replacement does not suit this one.";
+/// The source as the last run saw it, which is what its failures point into.
+pub struct Stage {
+    pub sources: Sources,
+    originals: Files,
+    made: Vec<Edit>,
+}
+
+impl Stage {
+    /// Edits of this source as edits of the files on the disk.
+    pub fn to_original(&self, edits: &[Edit]) -> Result<Vec<Edit>, String> {
+        let shift = Shift::new(&self.originals, &self.made);
+        edits.iter().map(|edit| shift.to_original(edit)).collect::<Option<_>>().ok_or_else(|| {
+            "The same code was already rewritten for another test, and that does not suit this one.".to_owned()
+        })
+    }
+}
 
 impl Session<'_> {
     /// Leaves each broken patient either edited or stuck.
     pub fn draft_edits(&mut self) -> Result<()> {
-        let mut repairable = Vec::new();
+        let (mut repairable, mut reworded) = (Vec::new(), Vec::new());
         for (key, patient) in &mut self.patients {
-            patient.state = match std::mem::replace(&mut patient.state, State::Edited) {
-                State::Broken(inspection) if inspection.call.is_some() && inspection.repair.is_some() => {
-                    repairable.push((key.clone(), inspection));
-                    State::Edited
+            match std::mem::replace(&mut patient.state, State::Edited) {
+                State::Broken(one) if one.call.is_some() && one.repair.is_some() => repairable.push((key.clone(), one)),
+                State::Broken(one) if one.new_expectation.is_some() => reworded.push((key.clone(), one)),
+                State::Broken(one) => {
+                    patient.state = State::Stuck(reason_without_repair(&one, self.healer.inspector.min_score));
                 }
-                State::Broken(inspection) => {
-                    State::Stuck(reason_without_repair(&inspection, self.healer.inspector.min_score))
-                }
-                other => other,
-            };
+                other => patient.state = other,
+            }
         }
-        self.draft_locators(&repairable)?;
+        let stage = self.stage()?;
+        self.draft_locators(&stage, &repairable)?;
+        for (key, inspection) in &reworded {
+            self.draft_expectation(&stage, key, inspection)?;
+        }
         self.strand_patients_of_withdrawn_drafts();
         Ok(())
     }
 
-    fn draft_locators(&mut self, broken: &[(String, Box<Inspection>)]) -> Result<()> {
+    fn stage(&self) -> Result<Stage> {
+        let (originals, made) = (self.originals.clone(), self.edits().cloned().collect_vec());
+        Ok(Stage { sources: self.healer.sources.with_files(&apply_edits(&originals, &made)?), originals, made })
+    }
+
+    fn draft_locators(&mut self, stage: &Stage, broken: &[(String, Box<Inspection>)]) -> Result<()> {
         let requests = broken
             .iter()
             .filter_map(|(_, one)| Some(Request { call: one.call.as_ref()?, repair: one.repair.as_ref()? }))
             .collect_vec();
-        let (originals, made) = (self.originals.clone(), self.edits().cloned().collect_vec());
-        let sources = self.healer.sources.with_files(&apply_edits(&originals, &made)?);
-        let shift = Shift::new(&originals, &made);
-        let refusal = |edits: &[Edit]| match shift.all_to_original(edits) {
-            None => Some(ALREADY_REWRITTEN.to_owned()),
-            Some(edits) => self.drafts.iter().find(|draft| draft.fix.edits == edits)?.withdrawn.clone(),
+        let refusal = |edits: &[Edit]| match stage.to_original(edits) {
+            Err(reason) => Some(reason),
+            Ok(edits) => self.drafts.iter().find(|draft| draft.fix.edits == edits)?.withdrawn.clone(),
         };
-        let plan = heal::plan(&sources, self.healer.inspector.masker, &requests, &refusal);
+        let plan = heal::plan(&stage.sources, self.healer.inspector.masker, &requests, &refusal);
 
         for rewrite in plan.rewrites {
-            let edits = shift.all_to_original(&rewrite.edits).unwrap_or_default();
+            let edits = stage.to_original(&rewrite.edits).unwrap_or_default();
             self.read_originals(&edits)?;
             let (served, substitutions): (Vec<_>, Vec<_>) = rewrite.serves.into_iter().unzip();
             let failures = served.iter().map(|request| (&*broken[*request].1, &plan.outcomes[*request])).collect_vec();
-            if let Some(fix) = locator_fix(edits, &failures, &self.originals) {
-                let keys = served.iter().map(|request| &broken[*request].0);
-                self.add_draft(fix, substitutions.into_iter().dedup().collect(), keys);
+            let Some(fix) = locator_fix(edits, &failures, &self.originals) else { continue };
+            let draft = self.add_draft(fix, substitutions.into_iter().dedup().collect());
+            for request in served {
+                if let Some(patient) = self.patients.get_mut(&broken[request].0) {
+                    patient.drafts.insert(draft);
+                }
             }
         }
         for (((key, _), request), outcome) in broken.iter().zip(&requests).zip(plan.outcomes) {
@@ -69,19 +91,16 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn read_originals(&mut self, edits: &[Edit]) -> Result<()> {
+    pub fn read_originals(&mut self, edits: &[Edit]) -> Result<()> {
         for edit in edits {
             self.originals.insert(edit.file.clone(), self.healer.sources.text(&edit.file)?.to_string());
         }
         Ok(())
     }
 
-    fn add_draft<'k>(&mut self, fix: Fix, substitutions: Vec<Substitution>, keys: impl Iterator<Item = &'k String>) {
-        for key in keys {
-            if let Some(patient) = self.patients.get_mut(key) {
-                patient.drafts.insert(self.drafts.len());
-            }
-        }
+    /// Answers its number.
+    pub fn add_draft(&mut self, mut fix: Fix, substitutions: Vec<Substitution>) -> usize {
+        fix.keep_recorded_id(&self.healer.recorded);
         self.drafts.push(Draft {
             users: self.healer.sources.users_of(&fix.edits),
             withdrawn: self.healer.rejected.contains(&fix.id()).then(|| "A person rejected this fix.".to_owned()),
@@ -89,6 +108,7 @@ impl Session<'_> {
             passed: BTreeSet::new(),
             fix,
         });
+        self.drafts.len() - 1
     }
 }
 
@@ -100,9 +120,6 @@ fn reason_without_repair(inspection: &Inspection, min_score: u8) -> String {
         ),
         Some(element) if element.verdict != ElementVerdict::Present => {
             "No locator finds just that element without going by position or changing what the test checks.".to_owned()
-        }
-        _ if inspection.observation.reworded_in.is_some() => {
-            "The expected text would have to change. Edit it yourself, or set `model` for a proposal.".to_owned()
         }
         _ => "No page was recorded that shows which element is meant.".to_owned(),
     }
@@ -133,6 +150,6 @@ fn locator_fix(edits: Vec<Edit>, served: &[(&Inspection, &Result<Locator, String
     })
 }
 
-fn start_of(edit: &Edit, originals: &Files) -> Location {
+pub fn start_of(edit: &Edit, originals: &Files) -> Location {
     Location { file: edit.file.clone(), line: line_at(&originals[&edit.file], edit.span.start), column: 0 }
 }

@@ -3,12 +3,15 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::session::{Patient, Session, State, is_healable};
+use super::session::{Draft, Patient, Session, State, is_healable};
 use super::uses::{OldFinds, Use};
 use crate::diagnose;
 use crate::inspect::{Identity, Inspection, Inspector, Lesson, learn};
 use crate::locator::Locator;
 use crate::model::{Category, EvidenceSource, FixKind, Issue, Outcome, Run, TestIndex, TestResult};
+
+const HIDES_BUG: &str = "would hide the bug in";
+const BREAKS: &str = "breaks";
 
 /// What is known of a test from before this re-run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,6 +46,7 @@ impl Session<'_> {
                 }
             }
             self.judge_edits(test, &uses[index], failure.is_none());
+            self.judge_expectations(test, failure.is_none());
             self.judge_patient(test, &uses[index], failure);
             self.adopt(test, failure);
             proven.extend(self.patients.get(&test.key()).is_some_and(Patient::is_green).then_some(test));
@@ -75,9 +79,9 @@ impl Session<'_> {
         let is_new_to_it = !self.drafts[one.draft].passed.contains(key);
         let breaks = past == Past::Passed && is_new_to_it || one.has_failed && one.old_finds != OldFinds::Nothing;
         if has_passed && past == Past::FoundBug {
-            Some("would hide the bug in")
+            Some(HIDES_BUG)
         } else if !has_passed && breaks {
-            Some("breaks")
+            Some(BREAKS)
         } else if one.old_finds == OldFinds::Another && one.reached.is_some() && !self.patients.contains_key(key) {
             Some("changes which element is used by")
         } else if past == Past::Unknown && one.old_finds == OldFinds::Nothing && self.reaches_a_stranger(one) {
@@ -102,7 +106,7 @@ impl Session<'_> {
             let harm = self.harm(one, &key, past, has_passed);
             let draft = &mut self.drafts[one.draft];
             if let Some(harm) = harm {
-                draft.withdrawn.get_or_insert(format!("The fix was taken back, because it {harm} \"{title}\"."));
+                draft.take_back(harm, test);
             } else if has_passed {
                 draft.passed.insert(key.clone());
             }
@@ -116,6 +120,21 @@ impl Session<'_> {
                 && fix.after.as_ref().is_none_or(|after| after.outline.is_none())
             {
                 fix.after = one.picture.clone();
+            }
+        }
+    }
+
+    /// No trace shows which calls a new expected text reached, so it answers for every test in its users' files.
+    fn judge_expectations(&mut self, test: &TestResult, has_passed: bool) {
+        let (key, past) = (test.key(), self.past_of(test));
+        let is_concerned =
+            |draft: &&mut Draft| draft.substitutions.is_empty() && draft.reaches_file(test.suite.file.as_ref());
+        for draft in self.drafts.iter_mut().filter(is_concerned) {
+            match (past, has_passed) {
+                (Past::FoundBug, true) => draft.take_back(HIDES_BUG, test),
+                (Past::Passed, false) if !draft.passed.contains(&key) => draft.take_back(BREAKS, test),
+                (_, true) => drop(draft.passed.insert(key.clone())),
+                (_, false) => {}
             }
         }
     }
@@ -147,14 +166,14 @@ impl Session<'_> {
                 let headline = &inspection.observation.symptom.headline;
                 State::Stuck(format!("`{goal}` did not reach the chosen element in the re-run: {headline}"))
             }
-            (Some((inspection, issue)), None) if is_healable(issue.category) => {
-                patient.known_ms = patient.known_ms.max(inspection.until_break_ms);
-                State::Broken(inspection.clone().into())
-            }
             (Some((_, issue)), None) if issue.category == Category::Unstable => {
                 State::Stuck(format!("With its locator healed, the test gets further and fails again: {}", issue.title))
             }
-            (Some((_, issue)), None) => State::FailsLater(issue.clone().into()),
+            (Some((inspection, issue)), None) => {
+                patient.later = Some(issue.clone().into());
+                patient.known_ms = patient.known_ms.max(inspection.until_break_ms);
+                if is_healable(issue.category) { State::Broken(inspection.clone().into()) } else { State::FailsLater }
+            }
         };
     }
 }

@@ -1,10 +1,12 @@
 //! Applies edits, re-runs the tests, and keeps only what is proven.
 
+mod borrowing;
 mod drafting;
 mod judging;
 mod replay;
 mod rerun;
 mod resuming;
+mod rewording;
 mod rounds;
 mod selection;
 mod session;

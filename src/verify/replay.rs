@@ -1,10 +1,9 @@
 //! Runs broken tests at an earlier commit, to see which elements they meant.
 
-use std::path::Path;
-
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
+use super::borrowing::Loan;
 use super::rerun::Verifier;
 use super::selection::selection_of;
 use crate::git::Checkout;
@@ -29,7 +28,7 @@ pub fn replay(
     let packages =
         checkout.tracked_files()?.into_iter().filter_map(|file| Some(file.strip_suffix("package.json")?.to_owned()));
     for package in packages.chain([String::new()]).unique() {
-        borrow_untracked(&own.root.join(&package), &root.join(&package))?;
+        Loan { present: &own.root, earlier: &root }.equip(&package)?;
     }
     let workspace = Workspace { directory: root.join(own.directory.strip_prefix(&own.root)?), root };
 
@@ -41,27 +40,8 @@ pub fn replay(
     verifier.progress.step(&format!("Replaying {} at {commit:.7}", count(tests.len(), "test")));
     let rerun = Verifier { workspace: &workspace, ..*verifier }.run(&Files::new(), &Files::new(), &selections)?;
     let passed = rerun.run.tests.iter().filter(|test| test.outcome == Outcome::Passed).collect_vec();
+    // The tests of a setup project pass without having been asked for.
+    let has_passed = |test: &&TestResult| passed.iter().any(|earlier| earlier.key() == test.key());
+    ensure!(tests.iter().any(has_passed), "the broken tests do not pass at {commit:.7} either, when run here");
     Ok(learn(&passed, &Lesson { keeps_private_pictures: true, ..Lesson::for_state(&workspace, masker) }))
-}
-
-/// Links the installed packages and local settings, which git does not hold, into the earlier checkout.
-fn borrow_untracked(from: &Path, to: &Path) -> Result<()> {
-    let entries = std::fs::read_dir(from).into_iter().flatten().flatten().filter(|_| to.is_dir());
-    for entry in entries {
-        let (name, link) = (entry.file_name(), to.join(entry.file_name()));
-        let is_needed = name == "node_modules"
-            || name == ".venv"
-            || [".env", ".pnp."].iter().any(|start| name.to_string_lossy().starts_with(start));
-        if is_needed && link.symlink_metadata().is_err() {
-            #[cfg(unix)]
-            fs_err::os::unix::fs::symlink(entry.path(), link)?;
-            #[cfg(windows)]
-            if entry.path().is_dir() {
-                fs_err::os::windows::fs::symlink_dir(entry.path(), link)?
-            } else {
-                drop(fs_err::copy(entry.path(), link)?)
-            }
-        }
-    }
-    Ok(())
 }

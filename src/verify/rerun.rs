@@ -86,6 +86,9 @@ impl Verifier<'_> {
                 reports.push(report.display().to_string());
             } else if is_cut_short {
                 bail!("`verify-timeout` ran out");
+            } else if output.trim().is_empty() {
+                let folder = std::env::temp_dir();
+                bail!("the tests wrote no report and no output; check that {} has free space", folder.display());
             } else {
                 bail!("the tests wrote no Playwright report; they ended with: {}", last_lines(&output));
             }

@@ -4,7 +4,7 @@
 
 use itertools::Itertools;
 
-use super::session::Session;
+use super::session::{Patient, Session};
 use crate::inspect::Inspection;
 use crate::model::{Issue, Outcome, Run, TestIndex, TestResult};
 
@@ -16,14 +16,15 @@ impl Session<'_> {
             return Vec::new();
         }
         let failed = self.run.tests.iter().filter(|test| test.outcome == Outcome::Failed).collect_vec();
-        let patient = |test: &TestResult| self.patients.get(&test.key());
-        let is_edited = |test: &&TestResult| patient(test).is_some_and(|patient| patient.is_edited());
+        let is_edited = |test: &TestResult| self.patients.get(&test.key()).is_some_and(Patient::is_edited);
+        // A serial group or a `beforeAll` hook stops the rest of its file; a dependency stops a whole project.
         let may_run = |skipped: &TestResult| {
-            let (own_project, others): (Vec<_>, Vec<_>) =
-                failed.iter().copied().partition(|test| test.suite.project == skipped.suite.project);
-            // A serial group or a `beforeAll` hook stops the rest of its file; a dependency stops a whole project.
-            let in_file = own_project.iter().filter(|test| test.suite.file == skipped.suite.file).any(is_edited);
-            in_file || (own_project.is_empty() && others.iter().any(is_edited))
+            let in_project = |test: &TestResult| test.suite.project == skipped.suite.project;
+            let in_file = failed.iter().filter(|test| in_project(test) && test.suite.file == skipped.suite.file);
+            match in_file.collect_vec()[..] {
+                [] => self.byproducts.resumed > 0 || failed.iter().any(|test| !in_project(test) && is_edited(test)),
+                ref before => before.iter().any(|test| is_edited(test)),
+            }
         };
         let is_skipped = |test: &TestResult| test.outcome == Outcome::Skipped && test.suite.playwright.is_some();
         self.run.tests.iter().positions(|test| is_skipped(test) && may_run(test)).collect()

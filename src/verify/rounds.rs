@@ -11,7 +11,7 @@ use super::session::{Patient, Session, State};
 use super::time_limits::{action_limit, needs_full_time};
 use crate::identify::Baselines;
 use crate::inspect::{Inspection, Inspector};
-use crate::model::{Findings, Outcome, Run, TestResult, apply_edits};
+use crate::model::{Findings, LocatorChange, Outcome, Run, TestResult, apply_edits};
 use crate::runner::Interrupted;
 use crate::source::{Sources, TestUse};
 use crate::text::count;
@@ -27,7 +27,9 @@ pub struct Healer<'a> {
     /// Whether baselines are kept.
     pub learns: bool,
     /// The ids of fixes that a person has rejected.
-    pub rejected: &'a BTreeSet<String>,
+    pub rejected: BTreeSet<String>,
+    /// The locators of earlier runs' fixes, each with its id.
+    pub recorded: Vec<(String, LocatorChange)>,
 }
 
 /// What the re-runs showed besides their verdicts.

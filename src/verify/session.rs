@@ -7,7 +7,7 @@ use super::selection::{Selections, selection_with_users};
 use crate::heal::Shift;
 use crate::inspect::{Identity, Inspection, Substitution};
 use crate::locator::Locator;
-use crate::model::{Category, Edit, Files, Fix, Issue, Outcome, Run, TestIndex};
+use crate::model::{Category, Edit, Files, Fix, Issue, Outcome, Run, TestIndex, TestResult};
 use crate::source::TestUse;
 
 pub struct Session<'a> {
@@ -47,6 +47,8 @@ pub struct Patient {
     pub goals: Vec<(Locator, Identity)>,
     /// How long it is known to take, whether up to a break or to its end.
     pub known_ms: Option<u32>,
+    /// The diagnosis of its latest break, where it got past an earlier one.
+    pub later: Option<Box<Issue>>,
 }
 
 pub enum State {
@@ -57,10 +59,16 @@ pub enum State {
     Unstable,
     Stuck(String),
     /// With its locator healed, it got further and failed on something that no edit mends.
-    FailsLater(Box<Issue>),
+    FailsLater,
 }
 
 impl Draft {
+    /// `harm` is what it does to the test.
+    pub fn take_back(&mut self, harm: &str, test: &TestResult) {
+        let reason = || format!("The fix was taken back, because it {harm} \"{}\".", test.full_title());
+        self.withdrawn.get_or_insert_with(reason);
+    }
+
     pub fn reaches_file(&self, file: Option<&String>) -> bool {
         self.users.iter().any(|user| Some(&user.file) == file)
     }
@@ -115,6 +123,7 @@ impl<'a> Session<'a> {
                 state: State::Broken(inspection.clone().into()),
                 drafts: BTreeSet::new(),
                 goals: Vec::new(),
+                later: None,
                 known_ms: inspection.passing_ms.max(inspection.until_break_ms),
             };
             self.patients.entry(key).or_insert_with(new).tests.push(index);

@@ -80,7 +80,8 @@ impl Session<'_> {
     }
 
     fn ending_of(&self, patient: &Patient, fixes: &BTreeMap<usize, Fix>) -> Ending {
-        match &patient.state {
+        let is_undone = patient.drafts.iter().any(|draft| self.drafts[*draft].withdrawn.is_some());
+        match (&patient.state, patient.later.clone()) {
             _ if self.is_fixed(patient) => {
                 let own = patient.drafts.iter().filter_map(|draft| fixes.get(draft)).collect_vec();
                 let is_done = own.iter().all(|fix| fix.is_verified() && fix.kind == FixKind::Locator);
@@ -89,12 +90,13 @@ impl Session<'_> {
                     fixes: own.iter().map(|fix| fix.id()).collect(),
                 }
             }
-            State::Unstable => Ending::Unstable,
-            State::FailsLater(later) => Ending::Later(later.clone()),
-            State::Stuck(reason) => Ending::Unfixed(reason.clone()),
-            State::Broken(_) | State::Edited | State::Green => {
-                Ending::Unfixed("The test kept breaking for more rounds than one run allows.".to_owned())
+            (State::Unstable, _) => Ending::Unstable,
+            (State::FailsLater, Some(later)) => Ending::Later(later),
+            (State::Stuck(reason), Some(later)) if !is_undone => {
+                Ending::Later(Issue { status: Status::NoFix { reason: reason.clone() }, ..*later }.into())
             }
+            (State::Stuck(reason), _) => Ending::Unfixed(reason.clone()),
+            _ => Ending::Unfixed("The test kept breaking for more rounds than one run allows.".to_owned()),
         }
     }
 }

@@ -44,6 +44,40 @@ fn the_applications_diff() {
 }
 
 #[test]
+fn a_text_that_the_diff_rewords_is_only_proposed() {
+    let site = Site::tracked();
+    let expect = |id: &str, text: &str| {
+        format!("await page.goto('/{id}');\n  await expect(page.locator('#{id}')).toHaveText({text});")
+    };
+    let show = |pages: [(&str, &str); 3]| {
+        for (id, text) in pages {
+            site.page(id, &format!("<p id=\"{id}\">{text}</p>"));
+        }
+    };
+    site.spec(
+        "messages",
+        "const SAVED = 'Profile updated';",
+        &[
+            ("saves", &expect("saved", "SAVED")),
+            ("pays", &expect("paid", "'Payment accepted'")),
+            ("adds", &expect("sum", "'Total 40'")),
+        ],
+    );
+    show([("saved", "Profile updated"), ("paid", "Payment accepted"), ("sum", "Total 40")]);
+    site.commit("Green");
+    show([("saved", "Your profile was saved"), ("paid", "Payment failed"), ("sum", "Total 45")]);
+    let (finished, result) = site.break_down(&[]).fix(&["--patch", "../patch"]);
+    assert_eq!(
+        ["saves", "pays", "adds"].map(|title| &issue_of(&result, title)["status"]),
+        ["proposed", "application_bug", "application_bug"]
+    );
+    assert_eq!([&result["fixes"][0]["kind"], &result["fixes"][1]], [&Value::from("revision"), &Value::Null]);
+    assert_eq!(result["fixes"][0]["verification"]["verified"], true);
+    assert!(site.read("../patch").contains("+const SAVED = 'Your profile was saved';"));
+    assert_eq!((site.added_lines().len(), finished.code), (0, 1));
+}
+
+#[test]
 fn error_context_or_else_one_traced_rerun() {
     let site = Site::deployed();
     let by_name = ORDER.replace("getByTestId('cta')", "getByRole('button', { name: 'Place order' })");

@@ -6,4 +6,5 @@ mod properties;
 mod scenarios;
 mod shop;
 mod site;
+mod suites;
 mod verification;
