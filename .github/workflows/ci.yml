@@ -28,7 +28,6 @@ jobs:
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
           rustup component add clippy rustfmt
           apt-get update -qq && apt-get install -qq python3-venv
-      - uses: mamba-org/setup-micromamba@v2
-        with:
-          init-shell: none
+          curl --fail --silent --location https://micro.mamba.pm/api/micromamba/linux-64/latest |
+            tar -xj -C /usr/local bin/micromamba
       - run: .ci/run

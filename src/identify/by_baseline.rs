@@ -10,75 +10,28 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Candidate;
-use super::likeness::{Likeness, Pages};
-use super::neighbourhood::{Layout, Neighbourhoods, Row};
-use super::parts::{KeySort, Kind, Need, Part, Parts};
+use super::competition::match_chances;
+use super::kinds::{Kind, Need};
+use super::likeness::Pages;
+use super::neighbourhood::{Layout, Neighbourhoods};
+use super::pairing::Evidence;
+use super::parts::{Part, Parts};
 use super::words::{contradicts, shared_words};
 
-/// The log-odds, before any evidence, that a given pair is one element.
-const PRIOR: f32 = -4.2;
 /// What the application's diff adds for the element that it renames the old one to.
 const RENAMED_IN_DIFF: f32 = 5.0;
 /// How many matches of a part take part in the competition.
 const CONTENDERS: usize = 5;
 /// A feature that more parts have than this does not lead to candidates.
 const COMMON_FEATURE: usize = 40;
-/// Below this likeness of places, an element has moved.
-const MOVED: f32 = 0.3;
 /// A rival with this much less evidence than the target gives way to it.
 const OUTCLASSED: f32 = 1.0;
 /// What it costs to lie outside the links of the locator that still work.
 const OUT_OF_SCOPE: f32 = 2.5;
+/// From these log-odds on, a box in or around the best candidate may be the meant one instead.
+const SAME_BOX: f32 = 4.0;
 /// The most that a candidate scores when only its place speaks for it.
 const PLACE_ALONE: u8 = 55;
-
-#[derive(Clone, Copy)]
-struct Evidence {
-    likeness: Likeness,
-    place: Option<f32>,
-    /// How much of what stood around the old part is still there.
-    home: f32,
-    is_bound_to_place: bool,
-    content: Option<f32>,
-    row: Option<Row>,
-}
-
-impl Evidence {
-    fn content_odds(&self) -> f32 {
-        self.content.map_or(0.0, |share| -1.5 + 7.5 * share)
-    }
-
-    fn row_odds(&self) -> f32 {
-        match self.row {
-            Some(Row::Same) => 1.0,
-            Some(Row::Other) => -8.0,
-            // The row's own id or address can show that only its text has changed.
-            Some(Row::Lost) if self.likeness.shared_key.is_some_and(KeySort::is_unique_name) => -4.0,
-            Some(Row::Lost) => -12.0,
-            None => 0.0,
-        }
-    }
-
-    fn odds(&self) -> f32 {
-        // Where the old place is still there, an element somewhere else is more likely a look-alike than a move.
-        let (cost, near) = if self.is_bound_to_place { (10.0, 1.5 * MOVED) } else { (3.0, MOVED) };
-        let moving = |share: f32| cost * self.home * f32::max(0.0, 1.0 - share / near);
-        let place = self.place.map_or(1.0, |share| 0.2 + 3.2 * share + 1.8 * share.powi(2) - moving(share));
-        let prior = if self.has_identity() { PRIOR } else { PRIOR - 1.5 };
-        prior + self.likeness.total() + place + self.content_odds() + self.row_odds()
-    }
-
-    fn has_moved(&self) -> bool {
-        self.place.is_some_and(|share| share < MOVED)
-    }
-
-    /// Whether anything but its place says that this is the same element.
-    fn has_identity(&self) -> bool {
-        let Likeness { wording, identifiers, .. } = self.likeness;
-        let own_row = self.row_odds().max(0.0);
-        wording.max(0.0) + identifiers + self.content_odds().max(0.0) + own_row >= 1.0
-    }
-}
 
 /// What else is known of the failing page, as its nodes.
 #[derive(Default)]
@@ -170,29 +123,8 @@ impl<'a> Comparison<'a> {
             let was = if closest_alias(now) == target { node } else { old.parts[closest_alias(now)].main };
             let mut found =
                 self.candidate(was, now, need, (100.0 * chance).min(99.0) as u8, rival, Some(now) == renamed);
-            // A box that holds the element and some icons is not the element, and its middle may be empty.
-            let is_content = |other: &&usize| {
-                **other > now
-                    && new.parts[**other].kind != Kind::Container
-                    && stand_for_each_other(new, **other, now, need)
-            };
-            let wants_content = need == Need::Click || old.parts[target].kind != Kind::Container;
-            if let Some(inner) =
-                candidates.iter().find(is_content).filter(|_| wants_content && new.parts[now].kind == Kind::Container)
-            {
-                let main = new.parts[*inner].main;
-                found.node = if need == Need::Look { self.like_member(node, main) } else { main };
-                return found;
-            }
-            // A box that has gained or lost content is told from the boxes in and around it by its own identifiers.
-            if old.parts[target].kind == Kind::Container && !new.parts[now].kind.is_control() {
-                let is_layer = |other: &&usize| {
-                    new.outline.are_nested(new.parts[**other].top(), found.node) && odds(target, **other) > 4.0
-                };
-                let layers =
-                    candidates.iter().filter(is_layer).flat_map(|&other| new.members_with(new.parts[other].main));
-                found.node = self.most_like(node, [found.node].into_iter().chain(layers)).unwrap_or(found.node);
-            }
+            let is_close = |other: usize| odds(target, other) > SAME_BOX;
+            found.node = self.layer_for(node, found.node, now, need, &candidates, is_close);
             found
         };
         candidates
@@ -201,6 +133,36 @@ impl<'a> Comparison<'a> {
             .map(describe)
             .sorted_by_key(|candidate| std::cmp::Reverse(candidate.score))
             .collect()
+    }
+
+    /// Of the boxes in and around the candidate `now`, whose node is `found`, the one that stands for the old `node`.
+    fn layer_for(
+        &self,
+        node: usize,
+        found: usize,
+        now: usize,
+        need: Need,
+        candidates: &[usize],
+        is_close: impl Fn(usize) -> bool,
+    ) -> usize {
+        let Pages { old, new } = self.pages;
+        let was_box = old.parts[old.part_of(node)].kind == Kind::Container;
+        // A box that holds the element and some icons is not the element, and its middle may be empty.
+        let is_content = |other: &&usize| {
+            **other > now && new.parts[**other].kind != Kind::Container && stand_for_each_other(new, **other, now, need)
+        };
+        let wants_content = (need == Need::Click || !was_box) && new.parts[now].kind == Kind::Container;
+        if let Some(inner) = candidates.iter().find(is_content).filter(|_| wants_content) {
+            let main = new.parts[*inner].main;
+            return if need == Need::Look { self.like_member(node, main) } else { main };
+        }
+        if !was_box || new.parts[now].kind.is_control() {
+            return found;
+        }
+        // A box that has gained or lost content is told from the boxes in and around it by its own identifiers.
+        let is_layer = |other: &&usize| new.outline.are_nested(new.parts[**other].top(), found) && is_close(**other);
+        let layers = candidates.iter().filter(is_layer).flat_map(|&other| new.members_with(new.parts[other].main));
+        self.most_like(node, [found].into_iter().chain(layers)).unwrap_or(found)
     }
 
     /// The node of the old page that this node of the new page clearly is.
@@ -305,7 +267,7 @@ impl<'a> Comparison<'a> {
             score = score.min(PLACE_ALONE);
             facts.push(format!("Nothing but its place links it to {}.", new.outline.phrase(main)));
         } else {
-            facts.push(format!("{} has {}.", capitalised(&new.outline.phrase(main)), agreements(&evidence)));
+            facts.push(format!("{} has {}.", capitalised(&new.outline.phrase(main)), evidence.agreements()));
         }
         Candidate { node: chosen, score, facts }
     }
@@ -328,34 +290,6 @@ fn stand_for_each_other(page: &Parts, one: usize, other: usize, need: Need) -> b
         && (is_caption || is_icon || has_same_wording() || has_same_text())
 }
 
-fn agreements(evidence: &Evidence) -> String {
-    let Likeness { similarity, shared_key, identifiers, .. } = evidence.likeness;
-    let wording = similarity.map(|similarity| match similarity {
-        1.0 => "the same wording",
-        0.5.. => "related wording",
-        _ => "other wording",
-    });
-    let identifier = match shared_key {
-        Some(KeySort::TestId) => Some("the same test id"),
-        Some(KeySort::Id) => Some("the same id"),
-        Some(KeySort::FieldName) => Some("the same field name"),
-        Some(KeySort::Address) => Some("the same destination"),
-        Some(KeySort::Submit) => Some("the same job of submitting the form"),
-        Some(KeySort::Picture) => Some("the same picture"),
-        Some(KeySort::Choices) => Some("the same options"),
-        Some(KeySort::Data) => Some("the same data attribute"),
-        Some(KeySort::Class) => Some("the same class"),
-        None => (identifiers >= 1.5).then_some("the same words in its identifiers"),
-    };
-    let content = evidence.content.filter(|share| *share > 0.5).map(|_| "the same content");
-    let row = evidence.row.filter(|row| *row == Row::Same).map(|_| "the same row");
-    let place = if evidence.has_moved() { "other neighbours" } else { "the same neighbours" };
-    match [wording, identifier, content, row].into_iter().flatten().join(", ") {
-        others if others.is_empty() => place.to_owned(),
-        others => format!("{others} and {place}"),
-    }
-}
-
 fn capitalised(phrase: &str) -> String {
     phrase.replacen("the", "The", 1)
 }
@@ -370,34 +304,4 @@ fn related(page: &Parts, part: usize, other: &Parts, layout: &Layout, other_layo
 fn best(parts: impl Iterator<Item = usize>, odds: impl Fn(usize) -> f32) -> Vec<usize> {
     let weighed = parts.map(|part| (odds(part), part)).filter(|(odds, _)| *odds > -5.0);
     weighed.k_smallest_by(CONTENDERS, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1))).map(|(_, part)| part).collect()
-}
-
-/// The probability of each pairing, where each row and column has at most one partner and having none weighs 1.
-/// This is loopy belief propagation, as used for data association in tracking.
-fn match_chances(weights: &[Vec<f64>]) -> Vec<Vec<f64>> {
-    let mut free = weights.iter().map(|row| vec![1.0; row.len()]).collect_vec();
-    let shares = |free: &[Vec<f64>]| {
-        let weigh = |(row, free): (&Vec<f64>, &Vec<f64>)| {
-            row.iter().zip(free).map(|(weight, free)| weight * free).collect_vec()
-        };
-        weights.iter().zip(free).map(weigh).collect_vec()
-    };
-    for _ in 0..60 {
-        let claim = |(row, shares): (&Vec<f64>, Vec<f64>)| {
-            let total: f64 = shares.iter().sum();
-            row.iter().zip(shares).map(|(weight, share)| weight / (1.0 + total - share)).collect_vec()
-        };
-        let claims = weights.iter().zip(shares(&free)).map(claim).collect_vec();
-        for column in 0..weights[0].len() {
-            let total: f64 = claims.iter().map(|row| row[column]).sum();
-            for (free, claims) in free.iter_mut().zip(&claims) {
-                free[column] = 1.0 / (1.0 + total - claims[column]);
-            }
-        }
-    }
-    let normalise = |row: Vec<f64>| {
-        let total = 1.0 + row.iter().sum::<f64>();
-        row.into_iter().map(|share| share / total).collect()
-    };
-    shares(&free).into_iter().map(normalise).collect()
 }

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::parts::{Key, Kind, read_attribute};
+use super::keys::{Key, read_attribute};
+use super::kinds::Kind;
 use super::words::Word;
 use crate::locator::{Filter, Step, TextMatch};
 

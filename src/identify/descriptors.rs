@@ -5,8 +5,9 @@ use std::mem::discriminant;
 use itertools::Itertools;
 
 use super::View;
-use super::outline::{Node, is_generated, is_icon_glyph};
-use super::parts::Kind;
+use super::keys::is_generated;
+use super::kinds::Kind;
+use super::outline::{Node, is_icon_glyph};
 use super::words::is_presentational;
 use crate::locator::{Step, TextMatch, string_literal};
 
@@ -121,7 +122,7 @@ pub fn descriptors(view: &View, node: usize, old: Option<&Step>) -> Vec<Descript
     found
 }
 
-pub fn text_of(step: &Step) -> Option<&TextMatch> {
+fn text_of(step: &Step) -> Option<&TextMatch> {
     match step {
         Step::Role { name, .. } => name.as_ref(),
         Step::Text(text) | Step::Label(text) | Step::Placeholder(text) | Step::AltText(text) | Step::Title(text) => {

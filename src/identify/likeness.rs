@@ -4,7 +4,9 @@
 
 use itertools::Itertools;
 
-use super::parts::{Key, KeySort, Kind, Part, Parts, Phrase};
+use super::keys::{Key, KeySort};
+use super::kinds::Kind;
+use super::parts::{Part, Parts, Phrase};
 use super::words::{Sort, Word, differ_in, holds, words_contradict};
 
 /// Below this similarity, two texts are different texts.

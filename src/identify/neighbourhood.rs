@@ -8,8 +8,9 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::kinds::Kind;
 use super::likeness::Pages;
-use super::parts::{Kind, Part, Parts};
+use super::parts::{Part, Parts};
 use super::words::{Sort, holds};
 
 /// How many anchors on each side of a part describe its place.

@@ -1,16 +1,16 @@
 //! What is worth remembering of a page: its elements' wording and identifiers, without values or secrets.
 
 use std::borrow::Cow;
-use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::redactor::Redactor;
 use crate::locator::Locator;
 use crate::page::{ElementId, Page};
-use crate::text::{Masker, shorten};
+use crate::text::shorten;
 
 const MAX_TEXT: usize = 120;
 /// Longer attribute values are payloads or tokens rather than names.
@@ -247,48 +247,4 @@ fn address(value: &str) -> Cow<'_, str> {
 /// Icon fonts put private-use letters into names.
 pub fn is_icon_glyph(letter: char) -> bool {
     ('\u{E000}'..='\u{F8FF}').contains(&letter)
-}
-
-/// Whether a build tool or framework made this id or class up, so that it will differ next time.
-pub fn is_generated(name: &str) -> bool {
-    let is_noise = |piece: &str| {
-        let digits = piece.bytes().filter(u8::is_ascii_digit).count();
-        let switches = piece.bytes().tuple_windows().filter(|(a, b)| a.is_ascii_digit() != b.is_ascii_digit()).count();
-        (piece.len() >= 5 && switches >= 2) || digits >= 5
-    };
-    let prefixes = [":", "«", "_r_", "css-", "sc-", "jss", "ember", "radix-", "headlessui-", "mui-", "ng-", "svelte-"];
-    prefixes.iter().any(|prefix| name.starts_with(prefix)) || name.split(['-', '_']).any(is_noise)
-}
-
-/// Takes secrets and what the test typed out of a page's text.
-pub struct Redactor<'a> {
-    masker: &'a Masker,
-    typed: Vec<&'a str>,
-    has_redacted: Cell<bool>,
-}
-
-impl<'a> Redactor<'a> {
-    /// `typed` is what the test has typed so far, in order.
-    pub fn new(masker: &'a Masker, typed: impl Iterator<Item = &'a str>) -> Self {
-        // Replacing every "1" or "no" would destroy the page and protect nothing.
-        let typed = typed.map(str::trim).filter(|text| text.len() > 2).unique().collect();
-        Self { masker, typed, has_redacted: Cell::new(false) }
-    }
-
-    /// Whether a picture of the page would show something that must not be stored.
-    pub fn is_picture_private(&self) -> bool {
-        self.has_redacted.get() || !self.typed.is_empty()
-    }
-
-    pub fn redact(&self, text: &str) -> String {
-        let mut clean = self.masker.mask(text).into_owned();
-        for (order, typed) in self.typed.iter().enumerate().sorted_by_key(|(_, typed)| std::cmp::Reverse(typed.len())) {
-            if clean.contains(typed) {
-                // The mark is the same in every run, so that a row is still known by the name typed into it.
-                clean = clean.replace(typed, &format!("‹typed{}›", char::from(b'a' + (order % 26) as u8)));
-            }
-        }
-        self.has_redacted.set(self.has_redacted.get() || clean != text);
-        clean
-    }
 }

@@ -5,122 +5,13 @@ use std::ops::Range;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lexicon;
-use super::outline::{Node, Outline, is_generated, is_icon_glyph};
+use super::keys::{Key, KeySort, read_identifiers};
+use super::kinds::{Kind, Need};
+use super::outline::{Outline, is_icon_glyph};
 use super::words::{self, Sort, Word, hash_of};
 
 /// A container with more pieces of content than this is not known by its text.
 const MAX_WORDED_ATOMS: u32 = 6;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    /// Anything that is activated: a button, link, tab or menu item.
-    Button,
-    TextField,
-    Toggle,
-    Select,
-    FileField,
-    Label,
-    Heading,
-    /// A picture, an icon or an empty box.
-    Graphic,
-    Text,
-    Container,
-}
-
-impl Kind {
-    pub fn of_role(role: &str) -> Option<Self> {
-        Some(match role {
-            "button" | "link" | "tab" | "menuitem" | "option" | "treeitem" => Self::Button,
-            "textbox" | "searchbox" | "spinbutton" | "slider" => Self::TextField,
-            "checkbox" | "radio" | "switch" | "menuitemcheckbox" | "menuitemradio" => Self::Toggle,
-            "combobox" | "listbox" => Self::Select,
-            "heading" => Self::Heading,
-            _ => return None,
-        })
-    }
-
-    pub fn of_tag(tag: &str, input_type: &str) -> Option<Self> {
-        Some(match (tag, input_type) {
-            ("input", "checkbox" | "radio") => Self::Toggle,
-            ("input", "submit" | "button" | "reset" | "image") | ("a" | "button" | "summary", _) => Self::Button,
-            ("input", "file") => Self::FileField,
-            ("input" | "textarea", _) => Self::TextField,
-            ("select", _) => Self::Select,
-            ("label", _) => Self::Label,
-            ("h1" | "h2" | "h3" | "h4" | "h5" | "h6", _) => Self::Heading,
-            _ => return None,
-        })
-    }
-
-    fn of(node: &Node) -> Option<Self> {
-        let is_editable = node.attributes.get("contenteditable").is_some_and(|value| value != "false");
-        let by_role = || Self::of_role(&node.role).filter(|_| node.tag != "option");
-        if is_editable {
-            Some(Self::TextField)
-        } else {
-            Self::of_tag(&node.tag, node.attribute("type")).or_else(by_role)
-        }
-    }
-
-    pub fn is_field(self) -> bool {
-        matches!(self, Self::TextField | Self::Toggle | Self::Select | Self::FileField)
-    }
-
-    pub fn is_control(self) -> bool {
-        self == Self::Button || self.is_field()
-    }
-}
-
-/// What a call needs of its element.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
-    Click,
-    Fill,
-    Check,
-    Select,
-    Upload,
-    /// An assertion or a query: any element will do.
-    Look,
-}
-
-/// An identifier that two pages can share whole.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum KeySort {
-    TestId,
-    Id,
-    FieldName,
-    Address,
-    Submit,
-    Picture,
-    Choices,
-    Data,
-    Class,
-}
-
-impl KeySort {
-    pub fn is_unique_name(self) -> bool {
-        matches!(self, Self::Id | Self::Address)
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Key {
-    pub sort: KeySort,
-    pub hash: u64,
-    /// It holds a number, so it may name a position in a list rather than an element.
-    pub is_numbered: bool,
-}
-
-impl Key {
-    pub fn new(sort: KeySort, text: &str) -> Self {
-        // `time-slider`, `time__slider` and `timeSlider` are one name.
-        let is_name = matches!(sort, KeySort::TestId | KeySort::Id | KeySort::Class);
-        let letters = text.chars().filter(|letter| !is_name || letter.is_alphanumeric()).flat_map(char::to_lowercase);
-        let hash = letters.fold(hash_of(sort), |hash, letter| hash_of((hash, letter)));
-        Self { sort, hash, is_numbered: text.bytes().any(|byte| byte.is_ascii_digit()) }
-    }
-}
 
 /// One text that a part is known by: its name, caption, title or placeholder.
 #[derive(Clone, Debug)]
@@ -380,59 +271,4 @@ fn distinct<T>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> u64) -> V
         }
     }
     kept
-}
-
-fn read_identifiers(node: &Node, identifiers: &mut Vec<Vec<Word>>, keys: &mut Vec<Key>) {
-    if node.tag == "option" {
-        return;
-    }
-    for (name, value) in &node.attributes {
-        match name.as_str() {
-            "class" => value.split_whitespace().for_each(|class| read_attribute(name, class, identifiers, keys)),
-            "name" if Kind::of(node) == Some(Kind::Toggle) => {
-                read_attribute(name, &format!("{value} {}", node.attribute("value")), identifiers, keys);
-            }
-            _ => read_attribute(name, value, identifiers, keys),
-        }
-    }
-}
-
-/// Adds what one attribute, or one class, says about an element.
-pub fn read_attribute(name: &str, value: &str, identifiers: &mut Vec<Vec<Word>>, keys: &mut Vec<Key>) {
-    let last_segment = || value.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-    let (key, text) = match name {
-        "id" | "class" | "for" | "aria-controls" if is_generated(value) => return,
-        "href" if value.is_empty() || value == "#" || value.starts_with("javascript:") => return,
-        "testid" | "data-test" | "data-test-id" | "data-cy" | "data-qa" => {
-            (Some(Key::new(KeySort::TestId, value)), value)
-        }
-        "id" => (Some(Key::new(KeySort::Id, value)), value),
-        "name" | "formcontrolname" => (Some(Key::new(KeySort::FieldName, value)), value),
-        "href" | "action" => (Some(Key::new(KeySort::Address, value.trim_start_matches(['.', '/']))), value),
-        "src" | "xlink:href" => (Some(Key::new(KeySort::Picture, last_segment())), last_segment()),
-        "class" => ((!words::is_presentational(value)).then(|| Key::new(KeySort::Class, value)), value),
-        "type" if value == "submit" => (Some(Key::new(KeySort::Submit, value)), ""),
-        "for" => (Some(Key::new(KeySort::FieldName, &format!("for={value}"))), value),
-        "aria-controls" | "rel" | "value" => (None, value),
-        _ if name.starts_with("data-") && !is_generated(name) && !is_generated(value) => {
-            (Some(Key::new(KeySort::Data, &format!("{name}={value}"))), if value.is_empty() { name } else { value })
-        }
-        _ => return,
-    };
-    keys.extend(key.into_iter().chain(icon_in(name, value).map(|icon| Key::new(KeySort::Picture, icon))));
-    identifiers.extend(Some(words::identifier(text)).filter(|words| !words.is_empty()));
-}
-
-/// What the icon of an icon font or set shows, under one name for all sets.
-fn icon_in<'a>(attribute: &str, value: &'a str) -> Option<&'a str> {
-    let name = match attribute {
-        "class" => lexicon::ICON_PREFIXES.iter().find_map(|prefix| value.strip_prefix(prefix))?,
-        "data-icon" => value,
-        _ => return None,
-    };
-    let name = ["-fill", "-alt", "-outline", "-o", "-lg"]
-        .iter()
-        .fold(name, |name, style| name.strip_suffix(style).unwrap_or(name));
-    let aliases = lexicon::ICONS.iter().find(|aliases| aliases.split(' ').any(|alias| alias == name));
-    aliases.copied().or(Some(name).filter(|name| !words::is_presentational(name)))
 }

@@ -2,7 +2,10 @@
 
 mod call;
 mod decision;
+mod exclusions;
 mod learning;
+mod ranking;
+mod repair;
 mod scene;
 
 use std::collections::BTreeSet;
@@ -10,8 +13,8 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 pub use call::Call;
-pub use decision::{Identity, Repair};
 pub use learning::{Lesson, learn};
+pub use repair::{Identity, Repair};
 pub use scene::{Scene, open_trace, view_at};
 
 use crate::identify::{Baselines, ChangedLines};
