@@ -1,6 +1,6 @@
 //! Runs the tests with a draft in place, and judges the result.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -18,7 +18,7 @@ use crate::model::{
 };
 use crate::runner::Ending;
 use crate::source::{Sources, TestUse};
-use crate::verify::{Rerun, Verifier, selection_of};
+use crate::verify::{Rerun, Verifier, selection_with_users};
 
 /// How often a fix for a flaky test has to pass.
 const FLAKY_RUNS: u32 = 5;
@@ -112,15 +112,9 @@ impl<'a> Bench<'a> {
     fn run_playwright(&self, issues: &[&Issue], users: &[TestUse], trial: &Trial, runs: u32) -> Result<Tried> {
         let (run, verifier) = (&self.findings.run, &self.means.verifier);
         let own = issues.iter().flat_map(|issue| issue.tests.iter().copied()).collect_vec();
-        let is_user = |test: &&TestResult| users.iter().any(|user| user.covers(test));
         let line_now = |file: &str, line| trial.lines_now(file, line).exactly_one().ok();
-        let tests = own.iter().map(|test| &run.tests[*test]).chain(run.tests.iter().filter(is_user));
-        let mut selections = selection_of(tests, line_now);
+        let mut selections = selection_with_users(run, own.iter().map(|test| &run.tests[*test]), users, line_now);
         for selection in selections.values_mut() {
-            // A configuration ignores the files that are not its own.
-            selection
-                .places
-                .extend(users.iter().map(|it| (it.file.clone(), it.line.and_then(|line| line_now(&it.file, line)))));
             selection.repeat = (runs > 1).then_some(runs);
         }
         let rerun = verifier.run(&trial.originals, &trial.edited, &selections)?;
@@ -156,10 +150,8 @@ impl<'a> Bench<'a> {
                 passed = passing(&again);
                 self.problems(issues, &again, 1)
             } else {
-                (
-                    Vec::from_iter((finished.ending == Ending::Failed).then(|| "`verify-command` fails.".to_owned())),
-                    None,
-                )
+                let problem = (finished.ending == Ending::Failed).then(|| "`verify-command` fails.".to_owned());
+                (Vec::from_iter(problem), None)
             };
             if !problems.is_empty() {
                 let attempt = Attempt { log: finished.output, attachments: Vec::new(), ..attempt.unwrap_or_default() };
@@ -176,13 +168,13 @@ impl<'a> Bench<'a> {
         let own: BTreeSet<String> = issues.iter().flat_map(|issue| keys(&issue.tests)).collect();
         let unfixed = self.findings.issues.iter().filter(|issue| issue.status != Status::Verified);
         let others = unfixed.flat_map(|issue| keys(&issue.tests).into_iter().map(move |key| (key, issue.category)));
-        let others: std::collections::BTreeMap<_, _> = others.filter(|(key, _)| !own.contains(key)).collect();
+        let others: BTreeMap<_, _> = others.filter(|(key, _)| !own.contains(key)).collect();
         let passed_before: BTreeSet<_> =
             before.iter().filter(|it| it.outcome == Outcome::Passed).map(TestResult::key).collect();
         let is_disputed = issues.iter().any(|issue| issue.category == Category::ActualBug);
 
-        let (mut problems, mut attempt) =
-            (again.gaps.iter().filter(|gap| !again.absent_shards.contains(gap)).cloned().collect_vec(), None);
+        let mut problems = again.gaps.iter().filter(|gap| !again.absent_shards.contains(gap)).cloned().collect_vec();
+        let mut attempt = None;
         for test in again.tests.iter().sorted_by_key(|test| !own.contains(&test.key())) {
             let (key, title) = (test.key(), test.full_title());
             match (test.outcome, others.get(&key)) {

@@ -142,7 +142,7 @@ fn show_fix(id: &str, fix: &FixRecord, ledger: &Ledger) -> String {
         ],
     };
     let mut about = vec![
-        format!("Score {}, from {}", fix.score, evidence_label(fix.source)),
+        format!("Score {} · evidence: {}", fix.score, evidence_label(fix.source)),
         format!("{}: {}", if fix.is_verified { "Verified with" } else { "Unverified" }, fix.verification),
         format!("Found {}, {}", fix.seen_at.strftime("%F %R UTC"), ledger.standing_of(id)),
     ];

@@ -6,13 +6,14 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use git2::build::TreeUpdateBuilder;
 use git2::{FileMode, Oid, Repository, Signature};
 use tempfile::TempDir;
 
 use super::{Hosting, PushError, References, transport};
 use crate::config::ForgeKind;
+use crate::diagnostic::with_remedy;
 
 /// A scratch bare repository from which the remote is read and written.
 pub struct Mirror {
@@ -37,8 +38,14 @@ impl CommitInfo {
 impl Mirror {
     pub fn new(hosting: Hosting) -> Result<Self> {
         super::configure();
-        let folder = TempDir::with_prefix("testmend-git-").context("cannot make a scratch folder")?;
-        let repository = Repository::init_bare(folder.path()).context("cannot make a scratch repository")?;
+        let no_room = |cause: &str| {
+            with_remedy(
+                format!("cannot make a scratch repository: {cause}"),
+                "set TMPDIR to a writable folder with room",
+            )
+        };
+        let folder = TempDir::with_prefix("testmend-git-").map_err(|error| no_room(&error.to_string()))?;
+        let repository = Repository::init_bare(folder.path()).map_err(|error| no_room(error.message()))?;
         // A person's `insteadOf` rule would turn the address back into SSH, or a runner's swap the token.
         repository.set_config(&git2::Config::open(&folder.path().join("config"))?)?;
         Ok(Self { repository, hosting, folder })

@@ -1,6 +1,6 @@
 //! Takes the failed builds in turn, and hands over the first that the rules allow.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 
 use super::follow::Unfollowed;
@@ -88,10 +88,8 @@ impl Handoff<'_> {
 
     pub(super) fn require_ledger(&self) -> Result<()> {
         let remedy = "give `--state` a folder that lasts, or `remote` and a token that may push";
-        self.store
-            .is_enabled()
-            .then_some(())
-            .ok_or_else(|| with_remedy("there is no ledger to record hand-overs in", remedy))
+        ensure!(self.store.is_enabled(), with_remedy("there is no ledger to record hand-overs in", remedy));
+        Ok(())
     }
 
     fn show(&self, failure: &BuildFailure) {

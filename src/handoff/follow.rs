@@ -1,6 +1,7 @@
 //! Follows each hand-over's request, and tells the webhook what became of it.
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::Handoff;
@@ -29,14 +30,14 @@ impl Handoff<'_> {
         let hosting = Hosting::locate(self.ci, self.workspace, self.settings.publishing.forge);
         let (mut changes, mut problems) = (Vec::new(), Vec::new());
         for entry in ledger.entries.iter().filter(|entry| is_unsettled(entry) && wanted(entry)) {
-            match hosting.as_ref().and_then(|hosting| forge_of(entry, hosting)).map(|forge| look_up(&*forge, entry)) {
-                Some(Ok(found)) => changes.extend(
-                    found
-                        .filter(|found| entry.request.as_ref() != Some(found))
-                        .map(|found| (entry.claim.clone(), found)),
-                ),
-                Some(Err(error)) => problems.push(Unfollowed::Failed(error)),
-                None => problems.push(Unfollowed::NoForge(entry.fix_branch.clone())),
+            let Some(forge) = hosting.as_ref().and_then(|hosting| forge_of(entry, hosting)) else {
+                problems.push(Unfollowed::NoForge(entry.fix_branch.clone()));
+                continue;
+            };
+            match look_up(&*forge, entry) {
+                Ok(Some(found)) if entry.request.as_ref() != Some(&found) => changes.push((entry.claim.clone(), found)),
+                Ok(_) => {}
+                Err(error) => problems.push(Unfollowed::Failed(error)),
             }
         }
         let apply = |ledger: &mut Handovers| changes.iter().for_each(|(claim, request)| note(ledger, claim, request));
@@ -55,8 +56,10 @@ impl Handoff<'_> {
         let take = |entry: &mut Handover| Some((entry.claim.clone(), entry.announcement.take()?));
         let news: Vec<_> =
             self.store.update(|ledger: &mut Handovers| ledger.entries.iter_mut().filter_map(take).collect())?;
-        let text: Vec<_> = news.iter().map(|(_, text)| text.as_str()).collect();
-        let Some(Err(error)) = (!text.is_empty()).then(|| (self.announce)(&text.join("\n"))) else { return Ok(()) };
+        if news.is_empty() {
+            return Ok(());
+        }
+        let Err(error) = (self.announce)(&news.iter().map(|(_, text)| text).join("\n")) else { return Ok(()) };
         self.store.update(|ledger: &mut Handovers| {
             for (claim, text) in &news {
                 if let Some(entry) = ledger.claimed(claim) {

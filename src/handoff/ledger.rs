@@ -151,8 +151,8 @@ impl Handovers {
             entry.request_in(RequestState::Open).is_none()
                 && self.entries[place + 1..].iter().any(|later| later.project == entry.project)
         };
-        if let Some(oldest) =
-            self.entries.iter().enumerate().position(is_spent).filter(|_| self.entries.len() > KEPT_ENTRIES)
+        if self.entries.len() > KEPT_ENTRIES
+            && let Some(oldest) = self.entries.iter().enumerate().position(is_spent)
         {
             self.entries.remove(oldest);
         }

@@ -46,7 +46,8 @@ pub fn remember(context: &Context, findings: &mut Findings) {
         ledger.declined.retain(|_, issue| !passing.covers(&issue.test_keys));
         evidence.add_to(ledger);
     });
-    if let Err(error) = kept {
+    // A shard's token is meant to be read-only, and the last job keeps the evidence.
+    if let Some(error) = kept.err().filter(|_| !context.is_shard_job()) {
         findings.notes.push(format!("The evidence was not kept for `testmend review`: {error:#}."));
     }
 }

@@ -17,16 +17,17 @@ pub fn post(session: &Session, findings: &Findings) -> Result<()> {
     // In a fork's own run the token is read-only by design.
     let may_post = settings.comment && !settings.dry_run && (!ci.from_fork || ci.untrusted_code);
     let is_for_request = ci.request.is_some() || ci.request_owner.is_some();
-    let hosting = (may_post && is_for_request && Hosting::has_token(ci)).then(|| session.hosting()).flatten();
-    let Some((kind, forge)) = hosting.and_then(|hosting| Some((hosting.forge, forge::connect(&hosting)?))) else {
+    if !(may_post && is_for_request && Hosting::has_token(ci)) {
         return Ok(());
-    };
+    }
+    let Some(hosting) = session.hosting() else { return Ok(()) };
+    let Some(forge) = forge::connect(&hosting) else { return Ok(()) };
     let number = match (ci.request, &ci.request_owner, &ci.branch, &ci.commit) {
         (None, Some(owner), Some(branch), Some(commit)) => forge.request_at(owner, branch, commit)?,
         (known, ..) => known,
     };
     let Some(number) = number else { return Ok(()) };
-    let marker = marker(session, kind);
+    let marker = marker(session, hosting.forge);
     let body = format!("{marker}\n\n{}", markdown::comment(findings, session.render_options())?.trim_end());
     let has_news = !findings.issues.is_empty() || !findings.run.is_complete() || !findings.failed_builds.is_empty();
     // Each attempt looks first, so a comment whose answer was lost is found rather than posted again.

@@ -70,15 +70,13 @@ pub fn head_of(session: &Session, branch: &str, references: &References) -> Resu
 fn check_listed(session: &Session, branch: &str, default: Option<&str>) -> Result<(), Refusal> {
     let settings = &session.settings.publishing;
     if !settings.branches.is_empty() {
-        return settings
-            .lists_branch(branch)
-            .then_some(())
-            .ok_or_else(|| format!("`{branch}` is not among `branches`"));
+        if !settings.lists_branch(branch) {
+            return Err(format!("`{branch}` is not among `branches`"));
+        }
+    } else if settings.publish != PublishMode::Commit && default.is_some_and(|default| default != branch) {
+        return Err(format!("`{branch}` is not the default branch; list it in `branches` to allow it"));
     }
-    let is_allowed = settings.publish == PublishMode::Commit || default.is_none_or(|default| default == branch);
-    is_allowed
-        .then_some(())
-        .ok_or_else(|| format!("`{branch}` is not the default branch; list it in `branches` to allow it"))
+    Ok(())
 }
 
 /// Outside CI the tests may have run on work that the remote has never seen, and a fix for that would break its tests.

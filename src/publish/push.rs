@@ -55,7 +55,9 @@ impl Pusher<'_> {
                 base = tip.with_context(|| format!("the branch `{branch}` was deleted"))?;
             }
             let files = Head::read(mirror, base, self.originals)?.with(&self.job.fixes)?;
-            if let Some(settled) = tip.map(|tip| self.reason_to_leave(tip, files.as_ref())).transpose()?.flatten() {
+            if let Some(tip) = tip
+                && let Some(settled) = self.reason_to_leave(tip, files.as_ref())?
+            {
                 return Ok(settled);
             }
             let Some(files) = files else { return Ok(Pushed::Drifted) };

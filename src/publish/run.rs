@@ -16,7 +16,7 @@ use super::screen::{Candidate, Hold, Screen};
 use super::settle::News;
 use super::{Remote, Session};
 use crate::config::PublishMode;
-use crate::git::{Checkout, MissingPermission, branch_ref};
+use crate::git::{Checkout, FileDiff, MissingPermission, branch_ref};
 use crate::model::{Delivery, Findings, Publication, Status};
 use crate::text::count;
 
@@ -159,24 +159,20 @@ impl<'a> Publisher<'a, '_> {
 
     fn withdraw_unneeded(&mut self, news: &mut News, ledger: &Ledger, checkout: Option<&Checkout>) {
         // Green tests say nothing of the branch if they ran with a fix in the working tree.
-        let is_clean = || {
-            checkout.is_none_or(|checkout| {
-                checkout.diff_since("HEAD").is_ok_and(|changes| {
-                    let is_fixed = |path: &String| ledger.fixes.values().any(|fix| fix.location.file == *path);
-                    !changes
-                        .iter()
-                        .any(|file| is_fixed(&file.path) && !self.findings.originals.contains_key(&file.path))
-                })
-            })
+        let may_hold_a_fix = |file: &FileDiff| {
+            ledger.fixes.values().any(|fix| fix.location.file == file.path)
+                && !self.findings.originals.contains_key(&file.path)
         };
-        let speaks_for = |batch: &Batch| batch.base == self.base.branch;
+        let is_clean =
+            |checkout: &Checkout| checkout.diff_since("HEAD").is_ok_and(|changes| !changes.iter().any(may_hold_a_fix));
         let reason = |batch: &Batch| {
             let mut wanted = batch.members.iter().filter(|member| ledger.rejection_of(&member.id).is_none()).peekable();
             if wanted.peek().is_none() {
                 return Some("its fixes were rejected.");
             }
-            let is_unneeded = speaks_for(batch) && wanted.all(|member| self.passing.covers(&member.test_keys));
-            (is_unneeded && is_clean()).then_some("its tests pass without it.")
+            let is_unneeded =
+                batch.base == self.base.branch && wanted.all(|member| self.passing.covers(&member.test_keys));
+            (is_unneeded && checkout.is_none_or(is_clean)).then_some("its tests pass without it.")
         };
         if !self.is_dry() {
             self.report.notes.extend(news.withdraw(self.remote, reason));

@@ -115,11 +115,13 @@ impl Request {
         if let Some(body) = &self.body {
             request = request.json(body);
         }
-        let in_transport = |error| Error::in_transport(url, error, self.method == Method::GET);
-        let mut answer = request.send().await.map_err(in_transport)?;
+        // After a POST that timed out, its caller has to be able to ask what became of it.
+        let failed = |error, on_time_out| Error::in_transport(url, error, self.is_repeatable.then_some(on_time_out));
+        let mut answer = request.send().await.map_err(|error| failed(error, ErrorKind::Silent))?;
         let is_success = answer.status().is_success();
         let mut body = Vec::new();
-        while let Some(chunk) = answer.chunk().await.map_err(in_transport)? {
+        // A body that is slow, such as a huge log, says nothing against the server's other answers.
+        while let Some(chunk) = answer.chunk().await.map_err(|error| failed(error, ErrorKind::Final))? {
             body.extend_from_slice(&chunk);
             if !is_success && body.len() > MAX_ERROR_BYTES {
                 break;

@@ -28,7 +28,7 @@ pub enum ErrorKind {
     RateLimited,
     /// A time-out, a broken connection or a server error: the request may or may not have taken effect.
     Uncertain,
-    /// The server let this read, or a recent one, time out. It is left alone for a while.
+    /// The server did not begin to answer this repeatable request, or a recent one. It is left alone for a while.
     Silent,
     /// Repeating the request would fail in the same way.
     Final,
@@ -40,18 +40,15 @@ impl Error {
         Self { host, status: None, message: message.into(), kind, retry_after: None }
     }
 
-    pub(super) fn in_transport(url: &Url, error: reqwest::Error, is_read: bool) -> Self {
-        let kind = if error.is_builder() {
-            ErrorKind::Final
-        } else if error.is_timeout() && is_read {
-            ErrorKind::Silent
-        } else if error.is_connect() {
-            ErrorKind::Unreachable
-        } else {
-            ErrorKind::Uncertain
+    /// `on_time_out` says what a time-out means, where that is more than an uncertain effect.
+    pub(super) fn in_transport(url: &Url, error: reqwest::Error, on_time_out: Option<ErrorKind>) -> Self {
+        let kind = match (error.is_builder(), error.is_connect()) {
+            (true, _) => ErrorKind::Final,
+            (_, true) => ErrorKind::Unreachable,
+            _ => ErrorKind::Uncertain,
         };
         if error.is_timeout() {
-            return Self::new(url, kind, NO_ANSWER);
+            return Self::new(url, on_time_out.unwrap_or(kind), NO_ANSWER);
         }
         Self::new(url, kind, anyhow::Error::new(error.without_url()).root_cause().to_string())
     }

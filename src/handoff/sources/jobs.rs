@@ -38,8 +38,7 @@ pub fn failed_build_jobs(
     jobs.truncate(MAX_LOGS);
     let project = hosting.repository.rsplit('/').next().unwrap_or_default();
     let examine = |job: Job| {
-        let log = forge.job_log(&job).map(|text| BuildLog::new(&text, masker));
-        let log = match log {
+        let log = match forge.job_log(&job).map(|text| BuildLog::new(&text, masker)) {
             Ok(log) if log.has_failed_tests() => return None,
             Ok(log) => log,
             Err(error) => return Some(Err(error)),

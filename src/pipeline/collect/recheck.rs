@@ -3,6 +3,7 @@
 use anyhow::{Context as _, Result, anyhow, ensure};
 use itertools::Itertools;
 
+use crate::heal::line_at;
 use crate::model::{EvidenceSource, Files, Fix, FixKind, Location, Run, apply_edits};
 use crate::pipeline::Context;
 use crate::source::{Refusal, Sources};
@@ -15,9 +16,7 @@ pub struct Rechecker<'a> {
 
 impl<'a> Rechecker<'a> {
     pub fn new(context: &'a Context, run: &Run) -> Result<Self> {
-        let test_files = run.tests.iter().filter_map(|test| test.suite.file.as_ref()).dedup().cloned();
-        let sources = Sources::new(&context.workspace, &context.settings.healing.paths, test_files)?;
-        Ok(Self { context, sources, originals: Files::new() })
+        Ok(Self { context, sources: context.sources(run)?, originals: Files::new() })
     }
 
     /// The error completes "it was dropped, because". The fix's location becomes where its first edit really is.
@@ -46,7 +45,7 @@ impl<'a> Rechecker<'a> {
                 fix.changed_expectations = changed;
             }
         }
-        let line = self.originals[&first.file][..first.span.start].matches('\n').count() as u32 + 1;
+        let line = line_at(&self.originals[&first.file], first.span.start);
         fix.location = Location { file: first.file.clone(), line, column: fix.location.column };
         Ok(())
     }

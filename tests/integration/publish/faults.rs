@@ -148,3 +148,14 @@ fn a_commit_that_the_ledger_never_heard_of_is_found_by_the_next_run() {
     scene.run("commit", &[]).go();
     assert_eq!(scene.ledger()["batches"][0]["state"], "merged");
 }
+
+#[test]
+fn without_a_scratch_folder_nothing_is_published_and_the_summary_says_why() {
+    let scene = Scene::github();
+    let ran = scene.run("pr", &[BUY]).set("TMPDIR", "/dev/full").exits(2);
+    assert!(
+        ran.summary.contains("set TMPDIR to a writable folder") && ran.patch.contains("buy-now"),
+        "{}",
+        ran.summary
+    );
+}

@@ -1,5 +1,7 @@
 //! The HTTP client's promises to all its callers.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -66,4 +68,21 @@ fn a_long_body_is_refused_or_cut_to_its_end() {
     let (server, _) = serve(vec![HttpResponse::new(200, "x".repeat(100_000) + "the end")]);
     assert!(Request::get(server.address()).max_bytes(1000).send().unwrap_err().message.contains("exceeds 1000 bytes"));
     assert_eq!(Request::get(server.address()).last_bytes(7).send().unwrap().text(), "the end");
+}
+
+#[test]
+fn a_slow_body_is_not_fetched_again_and_does_not_condemn_its_server() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let request = Request::get(format!("http://{}", listener.local_addr().unwrap()));
+    let server = std::thread::spawn(move || {
+        ["half", "complete"].map(|body| {
+            let (mut stream, _) = listener.accept().unwrap();
+            BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+            write!(stream, "HTTP/1.1 200 OK\r\nContent-Length: 8\r\n\r\n{body}").unwrap();
+            stream
+        })
+    });
+    assert_eq!(request.clone().timeout(Duration::from_secs(3)).send().unwrap_err().kind, ErrorKind::Final);
+    assert_eq!(request.send().unwrap().text(), "complete");
+    server.join().unwrap();
 }
