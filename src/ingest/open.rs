@@ -94,8 +94,8 @@ fn read_document(content: &mut dyn Read, size: u64, place: &Place, checkout: &Ch
         _ => return Ok(Content::Other),
     };
     limits::check_size(size)?;
-    let bytes = BufReader::with_capacity(BUFFER_BYTES, head.as_slice().chain(content));
-    let text = DecodeReaderBytesBuilder::new().encoding(Some(encoding)).bom_override(true).build(bytes);
+    let text = (DecodeReaderBytesBuilder::new().encoding(Some(encoding)).bom_override(true))
+        .build_with_buffer(head.as_slice().chain(content), vec![0; BUFFER_BYTES])?;
     let report = reader(&mut BufReader::with_capacity(BUFFER_BYTES, text), place, checkout);
     Ok(report.map_or(Content::Other, |report| Content::Document(report.into())))
 }

@@ -27,8 +27,7 @@ pub fn write(run: &Run, masker: &Masker, out: impl Write) -> Result<()> {
     let mut xml = Writer::new_with_indent(out, ' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     let root = xml.create_element("testsuites").with_attribute(("name", MERGED_NAME));
-    let counts = counts(&run.tests, run.gaps.len());
-    root.with_attributes(counts.iter().map(|(key, value)| (*key, value.as_str()))).write_inner_content(|xml| {
+    with_counts(root, &run.tests, run.gaps.len()).write_inner_content(|xml| {
         file.gaps(xml, &run.gaps)?;
         file.suites(xml, &run.tests)
     })?;
@@ -37,15 +36,16 @@ pub fn write(run: &Run, masker: &Masker, out: impl Write) -> Result<()> {
     Ok(out.flush()?)
 }
 
-fn counts(tests: &[TestResult], errors: usize) -> [(&'static str, String); 5] {
+fn with_counts<'a, W>(element: ElementWriter<'a, W>, tests: &[TestResult], errors: usize) -> ElementWriter<'a, W> {
     let count = |outcome| tests.iter().filter(|test| test.outcome == outcome).count().to_string();
-    [
+    let counts = [
         ("tests", (tests.len() + errors).to_string()),
         ("failures", count(Outcome::Failed)),
         ("errors", errors.to_string()),
         ("skipped", count(Outcome::Skipped)),
         ("time", seconds(tests.iter().map(|test| u64::from(test.duration_ms)).sum())),
-    ]
+    ];
+    element.with_attributes(counts.iter().map(|(key, value)| (*key, value.as_str())))
 }
 
 fn seconds(milliseconds: u64) -> String {
@@ -92,9 +92,8 @@ impl File<'_> {
         if gaps.is_empty() {
             return Ok(());
         }
-        let counts = counts(&[], gaps.len());
         let suite = xml.create_element("testsuite").with_attribute(("name", MERGED_NAME));
-        suite.with_attributes(counts.iter().map(|(key, value)| (*key, value.as_str()))).write_inner_content(|xml| {
+        with_counts(suite, &[], gaps.len()).write_inner_content(|xml| {
             for (gap, number) in gaps.iter().map(|gap| self.safe(gap)).zip(1..) {
                 let name = format!("The run is incomplete ({number})");
                 let case =
@@ -121,21 +120,17 @@ impl File<'_> {
             let mut names = unfinished.remove(class.as_str()).unwrap_or_default();
             names.reserve(tests.len());
             let file = tests[0].suite.file.as_deref().map(|file| self.safe(file));
-            let counts = counts(tests, 0);
             let suite = xml.create_element("testsuite").with_attribute(("name", class.as_str()));
-            suite.with_attributes(counts.iter().map(|(key, value)| (*key, value.as_str()))).write_inner_content(
-                |xml| {
-                    for test in *tests {
-                        let (name, time) =
-                            (distinct(self.safe(&test.title), &mut names), seconds(test.duration_ms.into()));
-                        let case = (xml.create_element("testcase"))
-                            .with_attributes([("classname", class.as_str()), ("name", &name), ("time", &time)])
-                            .with_attributes(file.as_deref().map(|file| ("file", file)));
-                        self.outcome(case, test)?;
-                    }
-                    Ok(())
-                },
-            )?;
+            with_counts(suite, tests, 0).write_inner_content(|xml| {
+                for test in *tests {
+                    let (name, time) = (distinct(self.safe(&test.title), &mut names), seconds(test.duration_ms.into()));
+                    let case = (xml.create_element("testcase"))
+                        .with_attributes([("classname", class.as_str()), ("name", &name), ("time", &time)])
+                        .with_attributes(file.as_deref().map(|file| ("file", file)));
+                    self.outcome(case, test)?;
+                }
+                Ok(())
+            })?;
             if last_suite[class.as_str()] > position {
                 unfinished.insert(class, names);
             }

@@ -24,7 +24,9 @@ const MAX_LAYER_NAME: usize = 200;
 /// each byte of text, a sheet's further rules are left out. Real sheets weigh a fraction of it.
 const BASE_ALLOWANCE: usize = 16 << 20;
 const ALLOWANCE_PER_BYTE: usize = 16;
-/// The weights of a byte of selector once parsed, and of a rule's place in the index for one declaration.
+/// The weights of a sheet's tables, of a byte of selector once parsed, and of a rule's place in the index for one
+/// declaration.
+const SHEET_WEIGHT: usize = 3 << 10;
 const SELECTOR_BYTE_WEIGHT: usize = 8;
 const INDEX_WEIGHT: usize = 32;
 
@@ -33,7 +35,7 @@ type Parsed<T> = Result<T, ParseError<()>>;
 impl Stylesheet {
     pub(super) fn parse(css: &str) -> Self {
         let mut sheet = Self::default();
-        sheet.weight = size_of::<Self>() + css.len();
+        sheet.weight = SHEET_WEIGHT + css.len();
         let allowance = BASE_ALLOWANCE + ALLOWANCE_PER_BYTE * css.len();
         let mut block = Block { sheet: &mut sheet, allowance, place: Place::default(), declarations: Vec::new() };
         StyleSheetParser::new(&mut Parser::new(css.trim_start_matches('\u{feff}')), &mut block).for_each(drop);
