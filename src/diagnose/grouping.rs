@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::hash_map::Entry;
+use std::mem::discriminant;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -43,14 +44,13 @@ impl Groups {
 
 /// Joins the issues that the very same fixes mend, such as the uses of one locator in different chains.
 pub fn join_by_fixes(issues: &mut Vec<Issue>) {
-    let mut joined: Vec<Issue> = Vec::new();
+    let mut joined: Vec<Issue> = Vec::with_capacity(issues.len());
+    let mut positions = FxHashMap::default();
     for mut issue in std::mem::take(issues) {
-        let has_same_cause = |other: &&mut Issue| {
-            (other.category, &other.status) == (issue.category, &issue.status)
-                && !issue.fixes.is_empty()
-                && other.fixes.iter().sorted().eq(issue.fixes.iter().sorted())
-        };
-        let Some(same) = joined.iter_mut().find(has_same_cause) else {
+        let cause = (issue.category, discriminant(&issue.status), issue.fixes.iter().cloned().sorted().collect_vec());
+        let position =
+            if issue.fixes.is_empty() { joined.len() } else { *positions.entry(cause).or_insert(joined.len()) };
+        let Some(same) = joined.get_mut(position) else {
             joined.push(issue);
             continue;
         };

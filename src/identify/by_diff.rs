@@ -36,7 +36,8 @@ struct Rewording<'a> {
 pub struct Reworded {
     /// The application's file that makes the change.
     pub file: String,
-    pub text: String,
+    /// `None` where the old text has only moved, as it does when a step is put before it.
+    pub text: Option<String>,
 }
 
 /// The locator as the diff would have it, and the element that it then finds.
@@ -71,7 +72,9 @@ impl ChangedLines {
             let text = [expected.replace(old, new), new.to_owned()]
                 .into_iter()
                 .find(|text| text != expected && received.contains(text))?;
-            Some(Reworded { file: file.to_owned(), text })
+            let added = self.hunks.iter().filter(|hunk| hunk.file == file).flat_map(|hunk| &hunk.added);
+            let has_moved = added.flat_map(|line| fields(line)).any(|field| field != new && field.contains(old));
+            Some(Reworded { file: file.to_owned(), text: (!has_moved).then_some(text) })
         })
     }
 
@@ -124,16 +127,17 @@ impl ChangedLines {
     fn rewordings(&self, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = Rewording<'_>> {
         let mut found = Vec::new();
         for hunk in &self.hunks {
-            for was in
-                hunk.removed.iter().map(|line| fields(line)).filter(|was| was.iter().any(|field| is_wanted(field)))
-            {
-                let pairs = hunk.added.iter().flat_map(|line| hunk.replaced_fields(&was, &fields(line)));
-                found.extend(pairs.filter(|(old, _)| is_wanted(old)).map(|(old, new)| Rewording {
-                    file: &hunk.file,
-                    old,
-                    new,
-                }));
+            let lines = hunk.removed.iter().map(|line| fields(line));
+            let concerned = lines.filter(|was| was.iter().any(|field| is_wanted(field))).collect_vec();
+            if concerned.is_empty() {
+                continue;
             }
+            let by_line = concerned.iter().cartesian_product(&hunk.added);
+            let by_line = by_line.flat_map(|(was, now)| hunk.replaced_in_line(was, &fields(now)));
+            let pairs = by_line
+                .chain(hunk.replaced_in_reflow())
+                .filter(|(old, new)| is_wanted(old) && hunk.may_reword(old, new));
+            found.extend(pairs.map(|(old, new)| Rewording { file: &hunk.file, old, new }));
         }
         found.into_iter()
     }
@@ -141,7 +145,7 @@ impl ChangedLines {
 
 impl Hunk {
     /// The fields that `now` has in place of those of `was`, where the two are one line before and after.
-    fn replaced_fields<'a>(&self, was: &[&'a str], now: &[&'a str]) -> Vec<(&'a str, &'a str)> {
+    fn replaced_in_line<'a>(&self, was: &[&'a str], now: &[&'a str]) -> Vec<(&'a str, &'a str)> {
         let changes = capture_diff_slices(Algorithm::Myers, was, now)
             .into_iter()
             .filter(|op| !matches!(op, DiffOp::Equal { .. }));
@@ -149,14 +153,37 @@ impl Hunk {
         let changed: usize = changes.iter().map(|(old, new)| old.len().max(new.len())).sum();
         // A short line is one attribute or caption of an element whose other lines may have been replaced too.
         let is_only_change = changed == 1 && (was.len() > 3 || self.removed.len() == 1);
-        let stood_there =
-            |field: &str| self.removed.iter().chain(&self.context).any(|line| fields(line).contains(&field));
-        let is_rewording = |(old, new): &(&str, &str)| {
-            let is_related = is_only_change || (shared_words(old, new) > 0 && 2 * changed <= was.len() + 1);
-            is_related && !stood_there(new) && !contradicts(old, new)
-        };
+        let is_related =
+            |(old, new): &(&str, &str)| is_only_change || (shared_words(old, new) > 0 && 2 * changed <= was.len() + 1);
         let replaced = changes.into_iter().filter(|(old, new)| old.len() == new.len());
-        replaced.flat_map(|(old, new)| old.iter().copied().zip(new.iter().copied())).filter(is_rewording).collect()
+        replaced.flat_map(|(old, new)| old.iter().copied().zip(new.iter().copied())).filter(is_related).collect()
+    }
+
+    /// A formatter breaks one line into several when it grows, and joins them when it shrinks. This finds the single
+    /// fields that were replaced meanwhile, between two that stayed.
+    fn replaced_in_reflow(&self) -> Vec<(&str, &str)> {
+        if (self.removed.len() == 1) == (self.added.len() == 1) {
+            return Vec::new();
+        }
+        let [was, now] =
+            [&self.removed, &self.added].map(|lines| lines.iter().flat_map(|line| fields(line)).collect_vec());
+        let operations = capture_diff_slices(Algorithm::Myers, &was, &now);
+        let is_kept = |op: &DiffOp| matches!(op, DiffOp::Equal { .. });
+        let kept: usize = operations.iter().filter(|op| is_kept(op)).map(|op| op.old_range().len()).sum();
+        // Were one element replaced by several, any of them might be paired with it.
+        let is_one_element = 3 * kept >= was.len().max(now.len()) && now.iter().all_unique() && was.iter().all_unique();
+        let replacement =
+            |(before, op, after): (&DiffOp, &DiffOp, &DiffOp)| match (&was[op.old_range()], &now[op.new_range()]) {
+                ([old], [new]) if is_one_element && is_kept(before) && is_kept(after) => Some((*old, *new)),
+                _ => None,
+            };
+        operations.iter().tuple_windows().filter_map(replacement).collect()
+    }
+
+    /// A text that was there before is another element's, and an opposite is no rewording.
+    fn may_reword(&self, old: &str, new: &str) -> bool {
+        let stood_there = self.removed.iter().chain(&self.context).any(|line| fields(line).contains(&new));
+        !stood_there && !contradicts(old, new)
     }
 }
 

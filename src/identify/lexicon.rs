@@ -41,6 +41,7 @@ pub const SYNONYMS: &[&str] = &[
 /// Words that often replace one another, but also stand side by side. Only a baseline can tell which has happened.
 pub const KINDRED: &[&str] = &[
     "ok save apply confirm submit done update",
+    "ok yes confirm",
     "close hide collapse",
     "open show expand view",
     "add create new insert",

@@ -64,7 +64,10 @@ fn judge(min_score: u8, scene: &Scene, view: &View, ranking: &Ranking, finding: 
         if ranking.is_conclusive && is_current && finding.score < GONE && !is_contested && still_found.len() < 2 {
             finding.verdict = if still_found.is_empty() { ElementVerdict::Gone } else { ElementVerdict::Present };
             finding.score = if ranking.recollection.is_some() { 95 } else { 75 } - finding.score / 2;
-            finding.facts.push("Nothing on the page can stand for it.".to_owned());
+            finding.facts.push(match finding.alternatives[..] {
+                [] => "Nothing on the page can stand for it.".to_owned(),
+                _ => "If one of the closest elements is meant after all, `testmend review` can confirm it.".to_owned(),
+            });
         }
         return None;
     };

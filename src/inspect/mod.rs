@@ -113,7 +113,7 @@ impl Inspector<'_> {
         Inspection {
             observation: Observation { test: index, attempt, symptom, signals, url, element, reworded_in },
             repair,
-            new_expectation,
+            new_expectation: new_expectation.flatten(),
             has_dom: scene.as_ref().is_some_and(|scene| {
                 !scene.may_be_stale && scene.view.as_ref().is_some_and(|view| view.page.has_dom())
             }),

@@ -121,6 +121,9 @@ fn reason_without_repair(inspection: &Inspection, min_score: u8) -> String {
         Some(element) if element.verdict != ElementVerdict::Present => {
             "No locator finds just that element without going by position or changing what the test checks.".to_owned()
         }
+        _ if inspection.observation.reworded_in.is_some() => {
+            "The expected text is still in the application, so the test may need another step. Add it yourself, or set `model` for a proposal.".to_owned()
+        }
         _ => "No page was recorded that shows which element is meant.".to_owned(),
     }
 }

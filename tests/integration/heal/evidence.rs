@@ -44,6 +44,32 @@ fn the_applications_diff() {
 }
 
 #[test]
+fn a_rename_in_a_line_that_a_formatter_broke_up() {
+    let site = Site::tracked();
+    let click = |page: &str| {
+        format!("await page.goto('/{page}');\n  await page.getByRole('button', {{ name: 'Do it now' }}).click();")
+    };
+    let before = "<h1>Are you sure?</h1>\n<button onclick=\"go()\">Do it now</button>";
+    site.page("reworded", before).page("replaced", &before.replace("go()", "run()").replace("Do it now", "Do it now!"));
+    site.spec(
+        "dialog",
+        "",
+        &[("reworded", &click("reworded")), ("replaced", &click("replaced").replace("now", "now!"))],
+    )
+    .commit("Green");
+    site.page(
+        "reworded",
+        "<h1>Are you sure?</h1>\n<button autofocus onclick=\"go()\">\n  Proceed with the transfer\n</button>",
+    );
+    let others =
+        ["Write to us", "Read the terms"].map(|caption| format!("<button onclick=\"run()\">\n  {caption}\n</button>"));
+    site.page("replaced", &format!("<h1>Are you sure?</h1>\n{}", others.join("\n"))).break_down(&[]);
+    let (_, result) = site.fix(&["--replay=false"]);
+    assert_eq!(only_fix(&result), ["application_diff", "getByRole('button', { name: 'Proceed with the transfer' })"]);
+    assert_eq!(issue_of(&result, "replaced")["category"], "actual_bug");
+}
+
+#[test]
 fn a_text_that_the_diff_rewords_is_only_proposed() {
     let site = Site::tracked();
     let expect = |id: &str, text: &str| {
