@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use globset::GlobBuilder;
+use glob::{MatchOptions, Pattern, PatternError};
 
 use super::place::Place;
 use crate::model::Workspace;
@@ -111,7 +111,7 @@ impl Search<'_> {
             return;
         }
         let remedy = "Check the path, and that the reports are uploaded even when tests fail";
-        let is_wild = |name: &Component| name.as_os_str().to_string_lossy().contains(['*', '?', '[', '{']);
+        let is_wild = |name: &Component| name.as_os_str().to_string_lossy().contains(['*', '?', '[']);
         let names = Path::new(pattern).components();
         let top = directory.join(names.clone().take_while(|name| !is_wild(name)).collect::<PathBuf>());
         let below: PathBuf = names.skip_while(|name| !is_wild(name)).collect();
@@ -124,7 +124,7 @@ impl Search<'_> {
                     self.gaps.push(format!("{pattern} matches no files. {remedy}."));
                 }
             }
-            Err(error) => self.gaps.push(format!("{pattern} is not a valid glob: {}.", error.kind())),
+            Err(error) => self.gaps.push(format!("{pattern} is not a valid glob: {}.", error.msg)),
         }
     }
 
@@ -146,9 +146,10 @@ impl Search<'_> {
 }
 
 /// The outermost files and folders below `top` that `glob` matches.
-fn matches_below(top: &Path, glob: &Path) -> Result<Vec<PathBuf>, globset::Error> {
+fn matches_below(top: &Path, glob: &Path) -> Result<Vec<PathBuf>, PatternError> {
     let text = glob.to_string_lossy();
-    let matcher = GlobBuilder::new(&text).literal_separator(true).backslash_escape(false).build()?.compile_matcher();
+    let (pattern, options) =
+        (Pattern::new(&text)?, MatchOptions { require_literal_separator: true, ..MatchOptions::new() });
     let depth = if text.contains("**") { usize::MAX } else { glob.components().count() };
     let mut entries = walkdir::WalkDir::new(top).follow_links(true).min_depth(1).max_depth(depth).into_iter();
     let mut paths = Vec::new();
@@ -156,7 +157,8 @@ fn matches_below(top: &Path, glob: &Path) -> Result<Vec<PathBuf>, globset::Error
         let Ok(entry) = entry else { continue };
         // These are never entered: the links that pnpm makes lead through them in endless ways.
         let is_passed_over = is_never_searched(&entry.file_name().to_string_lossy());
-        let is_match = !is_passed_over && entry.path().strip_prefix(top).is_ok_and(|below| matcher.is_match(below));
+        let is_match = !is_passed_over
+            && entry.path().strip_prefix(top).is_ok_and(|below| pattern.matches_path_with(below, options));
         if entry.file_type().is_dir() && (is_passed_over || is_match) {
             entries.skip_current_dir();
         }

@@ -124,6 +124,8 @@ pub struct TestResult {
     /// Tells apart tests of one title, and the copies that `--repeat-each` makes.
     pub repeat: u32,
     pub outcome: Outcome,
+    /// It counts as skipped although it was meant to run.
+    pub is_held_back: bool,
     pub duration_ms: u32,
     /// Oldest first. Empty for a pass or skip that left nothing worth keeping.
     pub attempts: Box<[Attempt]>,

@@ -41,7 +41,7 @@ pub fn heal(context: &Context, evidence: &mut Evidence, findings: &mut Findings)
     let byproducts = healer.heal(findings, &evidence.inspections)?;
     evidence.later_passwords.extend(byproducts.passwords);
     evidence.learnt = evidence.learnt.merged_with(&byproducts.baselines.without_noise());
-    if byproducts.resumed > 0 {
+    if byproducts.has_resumed {
         // The shards' notes are joined, so this one holds no count.
         let note = "Tests that a broken one had held back were run once it was healed. The totals include them.";
         findings.notes.push(note.to_owned());

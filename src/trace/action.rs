@@ -35,8 +35,6 @@ pub struct Expectation {
     /// Such as `to.be.visible` or `to.have.text`.
     pub expression: String,
     pub negated: bool,
-    /// A regular expression is written `/source/flags`.
-    pub expected_text: Vec<String>,
     /// What `toHaveCount` expects.
     pub expected_number: Option<u64>,
 }

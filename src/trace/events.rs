@@ -108,21 +108,12 @@ pub(super) struct Params<'a> {
     pub selector: Raw<'a>,
     expression: Raw<'a>,
     is_not: Raw<'a>,
-    expected_text: Raw<'a>,
     expected_number: Raw<'a>,
     state: Raw<'a>,
     value: Raw<'a>,
     text: Raw<'a>,
     url: Raw<'a>,
     pub error: Raw<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct ExpectedText {
-    string: JsString,
-    regex_source: Option<JsString>,
-    regex_flags: String,
 }
 
 impl Event<'_> {
@@ -139,11 +130,6 @@ impl Event<'_> {
         let expectation = (self.method == "expect").then(|| Expectation {
             expression: text_field(params.expression).unwrap_or_default(),
             negated: field(params.is_not).unwrap_or(false),
-            expected_text: (field::<Vec<ExpectedText>>(params.expected_text).into_iter().flatten())
-                .map(|text| {
-                    text.regex_source.map_or(text.string.0, |source| format!("/{}/{}", source.0, text.regex_flags))
-                })
-                .collect(),
             expected_number: field(params.expected_number),
         });
         let is_of_page =

@@ -36,7 +36,11 @@ impl Session<'_> {
         let issues = diagnose::diagnose(rerun, observations, inspector.knowledge.green_noise().as_ref());
 
         let (mut unsure, mut proven) = (Vec::new(), Vec::new());
-        for (index, test) in rerun.tests.iter().enumerate().filter(|(_, test)| test.outcome != Outcome::Skipped) {
+        for (index, test) in rerun.tests.iter().enumerate().filter(|(_, test)| !test.is_held_back) {
+            if test.outcome == Outcome::Skipped {
+                self.adopt(test, None);
+                continue;
+            }
             let failure = inspections[index].as_ref().zip(issues.iter().find(|issue| issue.tests.contains(&index)));
             if let Some((inspection, _)) = failure {
                 self.byproducts.passwords.extend(inspection.passwords.clone());
@@ -51,7 +55,6 @@ impl Session<'_> {
             self.adopt(test, failure);
             proven.extend(self.patients.get(&test.key()).is_some_and(Patient::is_green).then_some(test));
         }
-        self.count_self_skipped(rerun);
         if self.healer.learns {
             let learnt = learn(&proven, &Lesson::for_state(inspector.workspace, inspector.masker));
             self.byproducts.baselines = self.byproducts.baselines.merged_with(&learnt);

@@ -6,10 +6,10 @@ use itertools::Itertools;
 
 use super::session::{Patient, Session};
 use crate::inspect::Inspection;
-use crate::model::{Issue, Outcome, Run, TestIndex, TestResult};
+use crate::model::{Issue, Outcome, TestIndex, TestResult};
 
 impl Session<'_> {
-    /// The skipped tests that may run now, because what failed before them has been edited.
+    /// The held-back tests that may run now, because what failed before them has been edited.
     pub fn waiting_tests(&self) -> Vec<TestIndex> {
         // A run that was stopped early is incomplete whatever is healed.
         if self.run.never_ran == 0 || self.run.gaps != self.run.absent_shards {
@@ -22,27 +22,25 @@ impl Session<'_> {
             let in_project = |test: &TestResult| test.suite.project == skipped.suite.project;
             let in_file = failed.iter().filter(|test| in_project(test) && test.suite.file == skipped.suite.file);
             match in_file.collect_vec()[..] {
-                [] => self.byproducts.resumed > 0 || failed.iter().any(|test| !in_project(test) && is_edited(test)),
+                [] => failed.iter().any(|test| !in_project(test) && is_edited(test)),
                 ref before => before.iter().any(|test| is_edited(test)),
             }
         };
-        let is_skipped = |test: &TestResult| test.outcome == Outcome::Skipped && test.suite.playwright.is_some();
-        self.run.tests.iter().positions(|test| is_skipped(test) && may_run(test)).collect()
+        self.run.tests.iter().positions(|test| test.is_held_back && may_run(test)).collect()
     }
 
     /// Puts a first result in place of a missing one. A failure joins the issues, and is healed if it can be.
     pub fn adopt(&mut self, again: &TestResult, failure: Option<(&Inspection, &Issue)>) {
         let key = again.key();
-        let is_missing =
-            |test: &TestResult| test.outcome == Outcome::Skipped && test.title == again.title && test.key() == key;
+        let is_missing = |test: &TestResult| test.is_held_back && test.title == again.title && test.key() == key;
         for index in self.run.tests.iter().positions(is_missing).collect_vec() {
             let test = &mut self.run.tests[index];
-            (test.outcome, test.duration_ms) = (again.outcome, again.duration_ms);
+            (test.outcome, test.is_held_back, test.duration_ms) = (again.outcome, false, again.duration_ms);
             test.attempts = if failure.is_some() { again.attempts.clone() } else { Box::default() };
             // They lie in the re-run's scratch folder.
             test.attempts.iter_mut().for_each(|attempt| attempt.attachments.clear());
             self.run.never_ran = self.run.never_ran.saturating_sub(1);
-            self.byproducts.resumed += 1;
+            self.byproducts.has_resumed = true;
             let Some((inspection, issue)) = failure else { continue };
             match self.issues.iter_mut().find(|known| known.id == issue.id) {
                 Some(known) => known.tests.push(index),
@@ -50,15 +48,6 @@ impl Session<'_> {
             }
             self.categories.insert(key.clone(), issue.category);
             self.admit(index, inspection);
-        }
-    }
-
-    /// A test that skips itself once it starts has had its turn too.
-    pub fn count_self_skipped(&mut self, rerun: &Run) {
-        let had_turn = |test: &TestResult| rerun.tests.iter().any(|again| again.key() == test.key());
-        let mut skipped = self.run.tests.iter().filter(|test| test.outcome == Outcome::Skipped);
-        if self.run.never_ran > 0 && rerun.never_ran == 0 && skipped.all(had_turn) {
-            self.run.never_ran = 0;
         }
     }
 }

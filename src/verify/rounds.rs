@@ -39,8 +39,8 @@ pub struct Byproducts {
     pub passwords: Vec<String>,
     /// The elements of the tests that passed, so that a new locator has a baseline from its first day.
     pub baselines: Baselines,
-    /// How many tests got their first run, because the test that they waited for was healed.
-    pub resumed: usize,
+    /// Whether tests got their first run, because the test that they waited for was healed.
+    pub has_resumed: bool,
 }
 
 impl Healer<'_> {

@@ -138,10 +138,8 @@ fn settled(mut issue: Issue, endings: &[&Ending]) -> Issue {
             issue.status = Status::NoFix { reason: "The locator is right, so no edit was needed.".to_owned() };
         }
         Some(Ending::Later(later)) => {
-            let first_break = format!(
-                "The test first broke on a stale locator ({}). With that healed, it ran into this.",
-                issue.title
-            );
+            let stale = issue.locator.map_or("a stale locator".to_owned(), |locator| format!("the stale `{locator}`"));
+            let first_break = format!("The test first broke on {stale}. With that healed, it ran into this.");
             issue = Issue { tests: issue.tests, ..(**later).clone() };
             issue.facts.push(first_break);
         }

@@ -315,7 +315,16 @@ impl Parser<'_> {
             }
             _ => self.place_test(&title, classname, file),
         };
-        TestResult { suite, title, line: 0, repeat: 0, outcome: Outcome::Passed, duration_ms: 0, attempts: [].into() }
+        TestResult {
+            suite,
+            title,
+            line: 0,
+            repeat: 0,
+            outcome: Outcome::Passed,
+            is_held_back: false,
+            duration_ms: 0,
+            attempts: [].into(),
+        }
     }
 
     fn place_test(&mut self, name: &str, raw_classname: &str, raw_file: &str) -> (Arc<Suite>, Box<str>) {

@@ -86,9 +86,8 @@ impl Recording {
             }
             never_started += usize::from(test.executions.is_empty() && test.expected != Some(Status::Skipped));
             let suite = suites.entry(test.group.clone()).or_insert_with(|| reading.suite(&test.group, root.as_deref()));
-            let was_meant_to_run = test.expected != Some(Status::Skipped);
             let result = reading.test(test, suite.clone());
-            report.never_ran += usize::from(was_meant_to_run && result.outcome == Outcome::Skipped);
+            report.never_ran += usize::from(result.is_held_back);
             report.tests.push(result);
         }
 
@@ -200,6 +199,7 @@ impl Reading<'_> {
             line: test.line,
             repeat: test.repeat,
             outcome,
+            is_held_back: outcome == Outcome::Skipped && expected != Status::Skipped,
             duration_ms: attempts.iter().fold(0, |sum, attempt| attempt.duration_ms.saturating_add(sum)),
             attempts: worth_keeping(outcome, attempts),
         }

@@ -87,6 +87,7 @@ fn tests_of(written: Suite) -> impl Iterator<Item = (Option<String>, model::Test
             line,
             repeat,
             outcome: outcome.into(),
+            is_held_back: false,
             duration_ms,
             attempts: attempts.into_iter().map(attempt).collect(),
         };

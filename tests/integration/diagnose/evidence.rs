@@ -12,7 +12,16 @@ fn failed(title: &str) -> TestResult {
     let errors = vec![TestError { message: message.to_owned(), ..TestError::default() }];
     let attempts = [Attempt { status: AttemptStatus::Failed, errors, ..Attempt::default() }].into();
     let suite = Arc::new(Suite { playwright: Some(Arc::default()), ..Suite::default() });
-    TestResult { suite, title: title.into(), line: 1, repeat: 0, outcome: Outcome::Failed, duration_ms: 1, attempts }
+    TestResult {
+        suite,
+        title: title.into(),
+        line: 1,
+        repeat: 0,
+        outcome: Outcome::Failed,
+        is_held_back: false,
+        duration_ms: 1,
+        attempts,
+    }
 }
 
 fn observe(run: &Run, test: usize, verdict: ElementVerdict, signals: Vec<Signal>) -> Observation {

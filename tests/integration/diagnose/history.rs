@@ -67,6 +67,7 @@ fn findings(day: i64, tests: impl IntoIterator<Item = (String, Outcome)>) -> Fin
         line: 1,
         repeat: 0,
         outcome,
+        is_held_back: false,
         duration_ms: 1,
         attempts: [].into(),
     };

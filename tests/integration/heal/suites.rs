@@ -24,7 +24,7 @@ fn tests_behind_a_broken_setup_or_in_a_serial_group_get_their_turn() {
     );
     site.spec("login", "", &[("signs in", &click("login", "enter"))]);
     let total = "await page.goto('/sum');\n  await expect(page.locator('#sum')).toHaveText('40');";
-    site.spec("shop", "", &[("adds up", total)]);
+    site.spec("shop", "", &[("adds up", total), ("is for later", "test.skip();")]);
     let serial = "test.describe.configure({ mode: 'serial' });";
     site.spec("steps", serial, &[("begins", &click("steps", "first")), ("ends", &click("steps", "last"))]);
     let steps = |first: &str, last: &str| format!("<button id={first}>Begin</button><button id={last}>End</button>");
@@ -41,7 +41,7 @@ fn tests_behind_a_broken_setup_or_in_a_serial_group_get_their_turn() {
     );
     assert_eq!(issue_of(&result, "adds up")["status"], "application_bug");
     assert_eq!(issue_of(&result, "ends")["status"], "verified");
-    assert!(finished.stdout.contains("4 tests: 4 failed ·"), "{}", finished.stdout);
+    assert!(finished.stdout.contains("5 tests: 4 failed, 1 skipped ·"), "{}", finished.stdout);
     assert_eq!(finished.code, 1);
 }
 

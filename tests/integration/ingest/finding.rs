@@ -47,7 +47,7 @@ fn a_glob_follows_links_but_stays_out_of_dependencies() {
     for package in &packages {
         packages.iter().enumerate().for_each(|(number, other)| link(other, &format!("{package}/{number}")));
     }
-    for pattern in ["**/junit.xml", "./apps/*/junit.xml", "apps/{api,web}", "*/*/*.xml"] {
+    for pattern in ["**/junit.xml", "./apps/*/junit.xml", "apps/[aw]??", "*/*/*.xml"] {
         assert_complete(&read(&project, &[pattern]), [2, 0, 0, 0]);
     }
 }

@@ -38,7 +38,16 @@ pub fn test(title: &str, line: u32, outcome: Outcome, message: &str) -> TestResu
     let failed =
         (outcome >= Outcome::Flaky).then(|| Attempt { status: AttemptStatus::Failed, errors, ..Attempt::default() });
     let attempts = failed.into_iter().collect();
-    TestResult { suite: suite.into(), title: title.into(), line, repeat: 0, outcome, duration_ms: 100 * line, attempts }
+    TestResult {
+        suite: suite.into(),
+        title: title.into(),
+        line,
+        repeat: 0,
+        outcome,
+        is_held_back: false,
+        duration_ms: 100 * line,
+        attempts,
+    }
 }
 
 pub fn issue(title: &str, category: Category, test: TestIndex, line: u32) -> Issue {

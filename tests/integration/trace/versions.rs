@@ -48,7 +48,6 @@ fn calls_are_read_in_order() {
         );
         assert!(trace.failed_actions().is_empty() && trace.actions().iter().all(|action| action.error.is_none()));
         assert_eq!(find(trace, "User").typed.as_deref(), Some("reader"));
-        assert_eq!(find(trace, "heading").expectation.as_ref().unwrap().expected_text, ["/sorry/i"]);
         let absence = find(trace, "Deleted");
         assert!(
             absence.expectation.as_ref().is_some_and(|wanted| wanted.negated && wanted.expression == "to.be.visible")
