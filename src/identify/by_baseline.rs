@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Candidate;
 use super::competition::match_chances;
+use super::keys::KeySort;
 use super::kinds::{Kind, Need};
 use super::likeness::Pages;
 use super::neighbourhood::{Layout, Neighbourhoods};
@@ -219,6 +220,14 @@ impl<'a> Comparison<'a> {
         })
     }
 
+    /// Whether a link with a destination has become plain content, outside any control.
+    fn has_stopped_leading_anywhere(&self, was: usize, now: usize) -> bool {
+        let Pages { old, new } = self.pages;
+        let had_destination = old.parts[old.part_of(was)].keys.iter().any(|key| key.sort == KeySort::Address);
+        let mut around_and_in = new.outline.lineage(now).chain(new.outline.subtree(now));
+        old.is_control(was) && had_destination && !around_and_in.any(|node| new.is_control(node))
+    }
+
     fn candidate(
         &self,
         node: usize,
@@ -254,6 +263,9 @@ impl<'a> Comparison<'a> {
         {
             score = 0;
             facts.push("Its label is still there, and points to nothing.".to_owned());
+        } else if self.has_stopped_leading_anywhere(was_main, main) {
+            score = 0;
+            facts.push(format!("{} is no longer a link.", capitalised(&new.outline.phrase(main))));
         } else if ornament == Some(None) {
             score = 0;
             facts.push(format!("{} no longer holds it.", capitalised(&new.outline.phrase(main))));

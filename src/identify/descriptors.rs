@@ -174,6 +174,12 @@ fn css_descriptors(view: &View, node: usize) -> Vec<Descriptor> {
         add(cost, format!(".{}", css_name(class)), None);
         add(cost + 3, format!("{tag}.{}", css_name(class)), None);
     }
+    // Several labels or radio buttons may share one name.
+    for (class, name) in classes.iter().take(2).cartesian_product(["name", "for"]) {
+        if let Some(value) = page.attribute(element, name).filter(|value| !is_generated(value)) {
+            add(52, format!(".{}[{name}={}]", css_name(class), string_literal(value, '"')), None);
+        }
+    }
     for [one, other] in classes.iter().take(4).array_combinations() {
         add(42, format!(".{}.{}", css_name(one), css_name(other)), None);
     }

@@ -1,6 +1,7 @@
 //! The identifiers of an element: ids, classes, names and destinations, whole and as words.
 
 use itertools::Itertools;
+use percent_encoding::percent_decode_str;
 
 use super::kinds::Kind;
 use super::lexicon;
@@ -71,7 +72,10 @@ pub fn read_attribute(name: &str, value: &str, identifiers: &mut Vec<Vec<Word>>,
         }
         "id" => (Some(Key::new(KeySort::Id, value)), value),
         "name" | "formcontrolname" => (Some(Key::new(KeySort::FieldName, value)), value),
-        "href" | "action" => (Some(Key::new(KeySort::Address, value.trim_start_matches(['.', '/']))), value),
+        "href" | "action" => {
+            let address = percent_decode_str(value.trim_start_matches(['.', '/'])).decode_utf8_lossy();
+            (Some(Key::new(KeySort::Address, &address)), value)
+        }
         "src" | "xlink:href" => (Some(Key::new(KeySort::Picture, last_segment())), last_segment()),
         "class" => ((!words::is_presentational(value)).then(|| Key::new(KeySort::Class, value)), value),
         "type" if value == "submit" => (Some(Key::new(KeySort::Submit, value)), ""),

@@ -65,6 +65,19 @@ impl View {
         &self.parts.outline
     }
 
+    /// All the wording that a locator could know the node by.
+    pub fn captions(&self, node: usize) -> String {
+        let (page, element) = (&self.page, self.outline().element(node));
+        let attributes =
+            ["placeholder", "title", "alt", "aria-label"].map(|name| page.attribute(element, name).unwrap_or_default());
+        let shown = self.outline().text(node);
+        [page.name(element), page.text(element), &shown, &page.labels(element).join(" ")]
+            .into_iter()
+            .chain(attributes)
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
     /// What the longest start of the chain finds, short of its last link.
     pub fn surviving_scopes(&self, locator: &Locator) -> Vec<usize> {
         let mut starts = links(locator).into_iter().rev().skip(1).map(|link| Locator::new(&locator.steps[..link.end]));

@@ -1,7 +1,7 @@
 //! What a call wants of its locator.
 
 use crate::identify::{Need, TextUse, links, shown_texts_of, texts_of};
-use crate::locator::Locator;
+use crate::locator::{Locator, Step};
 use crate::model::{Location, Symptom};
 use crate::trace::Action;
 
@@ -62,6 +62,12 @@ impl Call {
         let is_worded =
             links(&self.locator).pop().is_some_and(|link| !shown_texts_of(&self.locator.steps[link]).is_empty());
         matches!(self.check, Some(Check::Presence | Check::Count)) && is_worded
+    }
+
+    /// Whether it asserts that some text is on the screen, rather than that an element has that name.
+    pub fn asserts_shown_text(&self) -> bool {
+        let first_step = links(&self.locator).pop().map(|link| &self.locator.steps[link.start]);
+        self.asserts_its_wording() && matches!(first_step, Some(Step::Text(_)))
     }
 
     pub fn text_use(&self) -> TextUse {

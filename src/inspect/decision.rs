@@ -80,7 +80,7 @@ fn judge(min_score: u8, scene: &Scene, view: &View, ranking: &Ranking, finding: 
         return None;
     }
     let is_confirmed = ranking.source == EvidenceSource::Confirmed;
-    let captions = captions(view, best.node);
+    let captions = view.captions(best.node);
     if let Some(old) = call.wording().iter().find(|old| !is_confirmed && identify::numbers_differ(old, &captions)) {
         finding.verdict = ElementVerdict::ValueChanged;
         finding.facts.push(format!("The test relies on \"{old}\", and the page shows other numbers."));
@@ -109,17 +109,4 @@ fn judge(min_score: u8, scene: &Scene, view: &View, ranking: &Ranking, finding: 
     let (before, after) = (scene.memory.as_ref().and_then(|memory| memory.picture.clone()), scene.picture.clone());
     let repair = Repair { links: links?, is_revision, identity: Identity::of(view, best.node), before, after };
     (best.score >= min_score).then_some(repair)
-}
-
-/// All the wording that a locator could know the node by.
-fn captions(view: &View, node: usize) -> String {
-    let (page, element) = (&view.page, view.outline().element(node));
-    let attributes =
-        ["placeholder", "title", "alt", "aria-label"].map(|name| page.attribute(element, name).unwrap_or_default());
-    let shown = view.outline().text(node);
-    [page.name(element), page.text(element), &shown, &page.labels(element).join(" ")]
-        .into_iter()
-        .chain(attributes)
-        .collect::<Vec<_>>()
-        .join(" ")
 }

@@ -38,6 +38,34 @@ pub const LAYOUT: [&str; 2] = [
 ];
 
 pub const SCENARIOS: &[Scenario] = &[
+    leave(
+        "a link that became plain text",
+        [
+            "<p>Stored: <a class=file-name href=/files/7>Floor plan</a></p>",
+            "<p>Stored: <span class=file-name>Floor plan</span></p>",
+        ],
+        "expect(page.getByRole('link', { name: 'Floor plan' })).toBeVisible()",
+        "actual_bug",
+    ),
+    leave(
+        "a heading that only a tooltip still repeats",
+        [
+            "<a href=#new title='Book a bench'>Book</a><h2>Book a bench</h2><p>Pick a day.</p>",
+            "<a href=#new title='Book a bench'>Book</a><p>Pick a day.</p>",
+        ],
+        "expect(page.getByText('Book a bench')).toBeVisible()",
+        "actual_bug",
+    ),
+    heal(
+        "an address that is encoded another way",
+        [
+            "<a href='#in?to=%2Fa'>Enter</a> <a href='#in?to=%2Fb'>Visit</a>",
+            "<a href='#in?to=/a'>Enter</a> <a href='#in?to=/b'>Visit</a>",
+        ],
+        [r##"page.locator('a[href="#in?to=%2Fa"]').click()"##, "page.getByRole('link', { name: 'Enter' }).click()"],
+        "test_outdated",
+        true,
+    ),
     heal(
         "a synonym",
         ["<button>Add to cart</button><button>Share</button>", "<button>Add to basket</button><button>Share</button>"],
