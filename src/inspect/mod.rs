@@ -9,6 +9,7 @@ mod repair;
 mod scene;
 
 use std::collections::BTreeSet;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use rayon::prelude::*;
 
@@ -19,7 +20,10 @@ pub use scene::{Scene, open_trace, view_at};
 
 use crate::identify::{Baselines, ChangedLines};
 use crate::locator::{Locator, Step};
-use crate::model::{ConfirmedReplacement, Observation, Outcome, Run, Symptom, TestIndex, Workspace};
+use crate::model::{
+    ConfirmedReplacement, ElementVerdict, EvidenceSource, LocatorState, Observation, Outcome, Run, Symptom, TestIndex,
+    Workspace,
+};
 use crate::text::Masker;
 
 /// What is known of the time when the tests passed.
@@ -28,15 +32,24 @@ pub struct Knowledge {
     pub confirmed: Vec<ConfirmedReplacement>,
     /// From the state, and from the passing tests of this run.
     pub baselines: Baselines,
-    /// From running the broken tests at the last green commit.
-    pub replayed: Baselines,
+    /// From running broken tests at the last green commit. It grows as healing uncovers more of them.
+    replayed: RwLock<Baselines>,
     pub changes: ChangedLines,
 }
 
 impl Knowledge {
     /// The keys of the signals that passing tests gave, if any passing trace was read.
     pub fn green_noise(&self) -> Option<BTreeSet<String>> {
-        [self.baselines.noise(), self.replayed.noise()].into_iter().flatten().reduce(|all, more| &all | &more)
+        [self.baselines.noise(), self.replayed().noise()].into_iter().flatten().reduce(|all, more| &all | &more)
+    }
+
+    pub fn add_replayed(&self, more: &Baselines) {
+        let mut replayed = self.replayed.write().unwrap_or_else(PoisonError::into_inner);
+        *replayed = replayed.merged_with(more);
+    }
+
+    fn replayed(&self) -> RwLockReadGuard<'_, Baselines> {
+        self.replayed.read().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -72,6 +85,23 @@ pub struct Inspection {
     pub passing_ms: Option<u32>,
     /// What the test typed into password fields.
     pub passwords: Vec<String>,
+}
+
+impl Inspection {
+    /// Whether its locator led to no usable element, and another element may be looked for.
+    pub fn has_broken_locator(&self) -> bool {
+        use ElementVerdict::{AbsenceCheck, CameLate, UnexpectedPage};
+        use LocatorState::{Ambiguous, NotFound, WrongKind};
+        let verdict = self.observation.element.as_ref().map(|element| element.verdict);
+        self.call.is_some()
+            && matches!(self.observation.symptom.locator_state, NotFound | Ambiguous | WrongKind)
+            && !matches!(verdict, Some(AbsenceCheck | CameLate | UnexpectedPage))
+    }
+
+    /// The evidence that the verdict on its element rests on.
+    pub fn source(&self) -> EvidenceSource {
+        self.observation.element.as_ref().map_or(EvidenceSource::LocatorWords, |element| element.source)
+    }
 }
 
 #[derive(Clone, Copy)]

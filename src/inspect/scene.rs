@@ -174,8 +174,8 @@ impl Scene {
             Some(undone)
         });
         let spellings: Vec<Locator> = [self.call.locator.clone()].into_iter().chain(undone.flatten()).collect();
-        let knowledge = inspector.knowledge;
-        let stores = [(&knowledge.baselines, EvidenceSource::Baseline), (&knowledge.replayed, EvidenceSource::Replay)];
+        let (knowledge, replayed) = (inspector.knowledge, inspector.knowledge.replayed());
+        let stores = [(&knowledge.baselines, EvidenceSource::Baseline), (&*replayed, EvidenceSource::Replay)];
         let recalled = stores.into_iter().flat_map(|(store, source)| {
             spellings.iter().filter_map(|locator| store.recall(locator, &site)).map(move |recalled| (recalled, source))
         });

@@ -1,6 +1,7 @@
 //! Gathers what is known of the time when the tests passed, and inspects the failures with it.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -26,7 +27,7 @@ pub struct Evidence {
     pub inspections: Vec<Inspection>,
     /// What this run's passing tests taught.
     pub learnt: Baselines,
-    pub green: Option<GreenCommit>,
+    pub green: Option<Rc<GreenCommit>>,
     /// Passwords that re-runs typed.
     pub later_passwords: Vec<String>,
     pub notes: Vec<String>,
@@ -100,8 +101,11 @@ impl Evidence {
         let known_green = history::last_green_commit(context, failed).or(stored.commit.clone());
         self.knowledge.baselines = if self.learnt.is_empty() { stored } else { stored.merged_with(&self.learnt) };
         self.knowledge.confirmed = publishing::confirmed_replacements(context);
-        self.green =
-            self.sources(context, run).ok().and_then(|sources| GreenCommit::find(context, &sources, known_green));
+        self.green = self
+            .sources(context, run)
+            .ok()
+            .and_then(|sources| GreenCommit::find(context, &sources, known_green))
+            .map(Rc::new);
         for file in self.green.iter().flat_map(|green| &green.diff) {
             for hunk in &file.hunks {
                 self.knowledge.changes.add(&file.path, &hunk.removed, &hunk.added, &hunk.context);

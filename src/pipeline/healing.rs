@@ -12,7 +12,7 @@ use crate::model::{Findings, Fix, FixKind, LocatorChange, apply_edits};
 use crate::publish::ledger::Ledger;
 use crate::runner::Interrupted;
 use crate::text::count;
-use crate::verify::{self, Healer, Rerun, Verifier};
+use crate::verify::{self, Healer, Replayer, Rerun, Verifier};
 
 /// Heals what can be healed of a diagnosed run.
 pub fn heal(context: &Context, evidence: &mut Evidence, findings: &mut Findings) -> Result<()> {
@@ -26,8 +26,14 @@ pub fn heal(context: &Context, evidence: &mut Evidence, findings: &mut Findings)
         deadline: Instant::now() + settings.verify_timeout,
         progress: &*context.progress,
     });
+    let green = evidence.green.clone().filter(|_| settings.replay);
+    let mut replayer =
+        verifier.zip(green.as_ref()).map(|(verifier, green)| Replayer::new(verifier, &green.checkout, &green.commit));
     // The new traces are read until the end.
-    let _traced = verifier.map(|verifier| add_evidence(context, &verifier, evidence, findings)).transpose()?;
+    let _traced = match &verifier {
+        Some(verifier) => add_evidence(context, verifier, replayer.as_mut(), evidence, findings)?,
+        None => None,
+    };
 
     let sources = evidence.sources(context, &findings.run)?;
     let healer = Healer {
@@ -38,7 +44,8 @@ pub fn heal(context: &Context, evidence: &mut Evidence, findings: &mut Findings)
         rejected: publishing::rejected_fixes(context),
         recorded: recorded_fixes(context),
     };
-    let byproducts = healer.heal(findings, &evidence.inspections)?;
+    let byproducts = healer.heal(findings, &evidence.inspections, replayer.as_mut())?;
+    findings.notes.extend(replayer.into_iter().flat_map(|replayer| replayer.notes).unique());
     evidence.later_passwords.extend(byproducts.passwords);
     evidence.learnt = evidence.learnt.merged_with(&byproducts.baselines.without_noise());
     if byproducts.has_resumed {
@@ -63,28 +70,25 @@ fn recorded_fixes(context: &Context) -> Vec<(String, LocatorChange)> {
 fn add_evidence(
     context: &Context,
     verifier: &Verifier,
+    replayer: Option<&mut Replayer>,
     evidence: &mut Evidence,
     findings: &mut Findings,
 ) -> Result<Option<Rerun>> {
-    let replay = probing::replay(context, verifier, evidence, &findings.run);
-    let is_replayed = or_note(replay, "Nothing was learnt from the last green commit", findings)?;
-    let trace = probing::trace(context, verifier, evidence, &mut findings.run);
-    let traced = or_note(trace, "The failures without a trace could not be run again", findings)?;
+    let is_replayed = match replayer {
+        Some(replayer) => probing::replay(context, replayer, evidence, &findings.run)?,
+        None => false,
+    };
+    let traced = match probing::trace(context, verifier, evidence, &mut findings.run) {
+        Err(error) if !error.is::<Interrupted>() => {
+            findings.notes.push(format!("The failures without a trace could not be run again: {error:#}"));
+            None
+        }
+        traced => traced?,
+    };
     if is_replayed || traced.is_some() {
         findings.issues = evidence.diagnose(&findings.run);
     }
     Ok(traced)
-}
-
-/// Evidence that cannot be had is a note; only an interruption ends the run.
-fn or_note<T: Default>(result: Result<T>, what: &str, findings: &mut Findings) -> Result<T> {
-    match result {
-        Err(error) if !error.is::<Interrupted>() => {
-            findings.notes.push(format!("{what}: {error:#}"));
-            Ok(T::default())
-        }
-        result => result,
-    }
 }
 
 /// Leaves the locator fixes in the working tree: the proven ones, or all where verification is off.

@@ -6,57 +6,25 @@ use itertools::Itertools;
 use super::Context;
 use super::evidence::Evidence;
 use crate::inspect::Inspection;
-use crate::model::{
-    ElementFinding, ElementVerdict, EvidenceSource, Files, LocatorState, Outcome, Run, Symptom, TestResult,
-};
+use crate::model::{ElementFinding, ElementVerdict, EvidenceSource, Files, Outcome, Run, Symptom};
 use crate::text::count;
-use crate::verify::{self, Rerun, Verifier, selection_of};
+use crate::verify::{self, Replayer, Rerun, Verifier, selection_of};
 
 /// The positions among the inspections of the failed tests whose locator led to no usable element.
 fn with_broken_locator(evidence: &Evidence, run: &Run, is_wanted: impl Fn(&Inspection) -> bool) -> Vec<usize> {
-    let has_broken_locator = |inspection: &Inspection| {
-        use ElementVerdict::{AbsenceCheck, CameLate, UnexpectedPage};
-        use LocatorState::{Ambiguous, NotFound, WrongKind};
-        let observation = &inspection.observation;
-        let verdict = observation.element.as_ref().map(|element| element.verdict);
-        run.tests[observation.test].outcome == Outcome::Failed
-            && inspection.call.is_some()
-            && matches!(observation.symptom.locator_state, NotFound | Ambiguous | WrongKind)
-            && !matches!(verdict, Some(AbsenceCheck | CameLate | UnexpectedPage))
-    };
-    evidence.inspections.iter().positions(|it| has_broken_locator(it) && is_wanted(it)).collect()
+    let has_failed = |inspection: &Inspection| run.tests[inspection.observation.test].outcome == Outcome::Failed;
+    evidence.inspections.iter().positions(|it| has_failed(it) && it.has_broken_locator() && is_wanted(it)).collect()
 }
 
-/// Where only a locator's own words speak, and the repository starts its own application, the last green commit can
-/// show what the locator meant. Answers whether it was replayed.
-pub fn replay(context: &Context, verifier: &Verifier, evidence: &mut Evidence, run: &Run) -> Result<bool> {
-    let Some(green) = evidence.green.as_ref().filter(|_| context.settings.healing.replay) else { return Ok(false) };
-    let unknown = with_broken_locator(evidence, run, |inspection| {
-        let observation = &inspection.observation;
-        observation.element.as_ref().is_none_or(|element| element.source == EvidenceSource::LocatorWords)
-            && starts_application(context, &run.tests[observation.test])
-    });
-    if unknown.is_empty() {
-        return Ok(false);
+/// Answers whether the last green commit taught anything.
+pub fn replay(context: &Context, replayer: &mut Replayer, evidence: &mut Evidence, run: &Run) -> Result<bool> {
+    let has_learnt = replayer.explain(&evidence.inspector(context), run, evidence.inspections.iter())?;
+    if has_learnt {
+        // The replayed tests may have passed through the locators of other failures too.
+        let positions = with_broken_locator(evidence, run, |inspection| inspection.source() > EvidenceSource::Replay);
+        evidence.inspect_again(context, run, &positions);
     }
-    let tests = unknown.iter().map(|position| &run.tests[evidence.inspections[*position].observation.test]);
-    evidence.knowledge.replayed =
-        verify::replay(verifier, &context.masker, &green.checkout, &green.commit, &tests.collect_vec())?;
-    // The replayed tests may have passed through the locators of other failures too.
-    let lacks_memory = |inspection: &Inspection| {
-        inspection.observation.element.as_ref().is_none_or(|element| element.source > EvidenceSource::Replay)
-    };
-    let positions = with_broken_locator(evidence, run, lacks_memory);
-    evidence.inspect_again(context, run, &positions);
-    Ok(true)
-}
-
-fn starts_application(context: &Context, test: &TestResult) -> bool {
-    let config = || {
-        let file = test.suite.playwright.as_ref()?.config_file.as_ref()?;
-        std::fs::read_to_string(context.workspace.existing(file)?).ok()
-    };
-    config().is_some_and(|config| config.contains("webServer"))
+    Ok(has_learnt)
 }
 
 /// Runs again, unedited and with tracing, the failures that recorded too little to be healed. The new traces last as

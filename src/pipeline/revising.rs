@@ -62,7 +62,7 @@ pub(super) fn revise_with(
     evidence.passwords().for_each(|password| masker.add(password));
     // No commit is looked up beforehand for tests that Playwright does not run.
     let guessed = evidence.green.is_none().then(|| GreenCommit::find(context, sources, None)).flatten();
-    let diff = evidence.green.as_ref().or(guessed.as_ref()).map(|green| green.diff.clone()).unwrap_or_default();
+    let diff = evidence.green.as_deref().or(guessed.as_ref()).map(|green| green.diff.clone()).unwrap_or_default();
     let inspector = Inspector { masker: &masker, wants_pictures: false, ..evidence.inspector(context) };
     agent.revise(Means { settings, inspector, sources, verifier, tracked, diff }, &chosen, findings)
 }

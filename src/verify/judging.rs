@@ -24,15 +24,21 @@ enum Past {
 }
 
 impl Session<'_> {
-    /// Moves each patient on, and takes back the edits that did harm. Answers the tests that `is_unsure` holds back.
-    pub fn judge(&mut self, rerun: &Run, is_unsure: impl Fn(&TestResult, &Inspection) -> bool) -> Vec<TestIndex> {
+    pub fn inspect_failures(&self, rerun: &Run) -> Vec<Inspection> {
         let substitutions = self.live_drafts().flat_map(|(_, draft)| draft.substitutions.clone()).collect_vec();
-        let inspector = Inspector { substitutions: &substitutions, ..self.healer.inspector };
-        let read = |(index, test): (usize, &TestResult)| {
-            (self.uses_in(test), (test.outcome == Outcome::Failed).then(|| inspector.inspect(rerun, index)))
-        };
-        let (uses, inspections): (Vec<_>, Vec<_>) = rerun.tests.par_iter().enumerate().map(read).unzip();
-        let observations = inspections.iter().flatten().map(|inspection| &inspection.observation);
+        Inspector { substitutions: &substitutions, ..self.healer.inspector }.inspect_all(rerun)
+    }
+
+    /// Moves each patient on, and takes back the edits that did harm. Answers the tests that `is_unsure` holds back.
+    pub fn judge(
+        &mut self,
+        rerun: &Run,
+        failures: &[Inspection],
+        is_unsure: impl Fn(&TestResult, &Inspection) -> bool,
+    ) -> Vec<TestIndex> {
+        let inspector = self.healer.inspector;
+        let uses: Vec<_> = rerun.tests.par_iter().map(|test| self.uses_in(test)).collect();
+        let observations = failures.iter().map(|inspection| &inspection.observation);
         let issues = diagnose::diagnose(rerun, observations, inspector.knowledge.green_noise().as_ref());
 
         let (mut unsure, mut proven) = (Vec::new(), Vec::new());
@@ -41,7 +47,8 @@ impl Session<'_> {
                 self.adopt(test, None);
                 continue;
             }
-            let failure = inspections[index].as_ref().zip(issues.iter().find(|issue| issue.tests.contains(&index)));
+            let inspection = failures.iter().find(|it| it.observation.test == index && test.outcome == Outcome::Failed);
+            let failure = inspection.zip(issues.iter().find(|issue| issue.tests.contains(&index)));
             if let Some((inspection, _)) = failure {
                 self.byproducts.passwords.extend(inspection.passwords.clone());
                 if is_unsure(test, inspection) {

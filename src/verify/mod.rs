@@ -15,7 +15,7 @@ mod time_limits;
 mod tree;
 mod uses;
 
-pub use replay::replay;
+pub use replay::Replayer;
 pub use rerun::{Rerun, Verifier};
 pub use rounds::Healer;
 pub use selection::{selection_of, selection_with_users};

@@ -29,11 +29,17 @@ impl Session<'_> {
         self.run.tests.iter().positions(|test| test.is_held_back && may_run(test)).collect()
     }
 
+    /// Where the run has no result for this test of a re-run.
+    pub fn held_back_copies(&self, again: &TestResult) -> impl Iterator<Item = TestIndex> {
+        self.run
+            .tests
+            .iter()
+            .positions(|test| test.is_held_back && test.title == again.title && test.key() == again.key())
+    }
+
     /// Puts a first result in place of a missing one. A failure joins the issues, and is healed if it can be.
     pub fn adopt(&mut self, again: &TestResult, failure: Option<(&Inspection, &Issue)>) {
-        let key = again.key();
-        let is_missing = |test: &TestResult| test.is_held_back && test.title == again.title && test.key() == key;
-        for index in self.run.tests.iter().positions(is_missing).collect_vec() {
+        for index in self.held_back_copies(again).collect_vec() {
             let test = &mut self.run.tests[index];
             (test.outcome, test.is_held_back, test.duration_ms) = (again.outcome, false, again.duration_ms);
             test.attempts = if failure.is_some() { again.attempts.clone() } else { Box::default() };
@@ -46,7 +52,7 @@ impl Session<'_> {
                 Some(known) => known.tests.push(index),
                 None => self.issues.push(Issue { tests: vec![index], ..issue.clone() }),
             }
-            self.categories.insert(key.clone(), issue.category);
+            self.categories.insert(again.key(), issue.category);
             self.admit(index, inspection);
         }
     }

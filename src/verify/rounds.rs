@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::replay::Replayer;
 use super::rerun::{Rerun, Verifier};
 use super::selection::{results_of, selection_of};
 use super::session::{Patient, Session, State};
@@ -45,9 +46,14 @@ pub struct Byproducts {
 
 impl Healer<'_> {
     /// Adds the fixes to `findings` and sets the status of their issues. The working tree ends as it began.
-    pub fn heal(&self, findings: &mut Findings, inspections: &[Inspection]) -> Result<Byproducts> {
+    pub fn heal(
+        &self,
+        findings: &mut Findings,
+        inspections: &[Inspection],
+        replayer: Option<&mut Replayer>,
+    ) -> Result<Byproducts> {
         let mut session = Session::new(self, &mut findings.run, &mut findings.issues, inspections);
-        session.treat()?;
+        session.treat(replayer)?;
         let (fixes, originals, byproducts) = session.settle();
         findings.fixes.extend(fixes);
         findings.originals.extend(originals);
@@ -56,7 +62,7 @@ impl Healer<'_> {
 }
 
 impl Session<'_> {
-    fn treat(&mut self) -> Result<()> {
+    fn treat(&mut self, mut replayer: Option<&mut Replayer>) -> Result<()> {
         for round in 1..=MAX_ROUNDS {
             let first_new = self.drafts.len();
             self.draft_edits()?;
@@ -67,7 +73,7 @@ impl Session<'_> {
                 self.unverified = Some("Verification is off.".to_owned());
                 break;
             };
-            match self.verify(verifier, round, first_new) {
+            match self.verify(verifier, replayer.as_deref_mut(), round, first_new) {
                 Ok(()) => continue,
                 Err(error) if error.is::<Interrupted>() => return Err(error),
                 Err(error) => self.give_up(round, format!("The tests could not be run again: {error:#}")),
@@ -78,7 +84,13 @@ impl Session<'_> {
     }
 
     /// Runs the edited patients, the tests that waited for them, and every test that uses an edit from `first_new` on.
-    fn verify(&mut self, verifier: &Verifier, round: usize, first_new: usize) -> Result<()> {
+    fn verify(
+        &mut self,
+        verifier: &Verifier,
+        replayer: Option<&mut Replayer>,
+        round: usize,
+        first_new: usize,
+    ) -> Result<()> {
         let edited = apply_edits(&self.originals, self.edits())?;
         let patients = self.patients.values().filter(|patient| patient.is_edited()).collect_vec();
         let new_drafts = self.live_drafts().filter(|(number, _)| *number >= first_new);
@@ -96,17 +108,31 @@ impl Session<'_> {
         verifier.progress.step(&step);
         let rerun = verifier.run(&self.originals, &edited, &selections)?;
         rerun.check_environment(|test| self.patients.contains_key(&test.key()))?;
-        let unsure = self.judge(&rerun.run, |test, inspection| limit.is_some() && needs_full_time(test, inspection));
+        let mut failures = self.inspect_failures(&rerun.run);
+        let is_ours = |failure: &&Inspection| self.is_under_treatment(&rerun.run.tests[failure.observation.test]);
+        if let Some(replayer) = replayer.filter(|_| !rerun.is_cut_short)
+            && replayer.explain(&self.healer.inspector, &rerun.run, failures.iter().filter(is_ours))?
+        {
+            failures = self.inspect_failures(&rerun.run);
+        }
+        let unsure =
+            self.judge(&rerun.run, &failures, |test, inspection| limit.is_some() && needs_full_time(test, inspection));
         if !unsure.is_empty() && !rerun.is_cut_short {
             verifier.progress.step(&format!("Round {round}: giving {} their full time", count(unsure.len(), "test")));
             let again = selection_of(unsure.iter().map(|test| &rerun.run.tests[*test]), |_, line| Some(line));
-            self.judge(&verifier.run(&self.originals, &edited, &again)?.run, |_, _| false);
+            let again = verifier.run(&self.originals, &edited, &again)?;
+            self.judge(&again.run, &self.inspect_failures(&again.run), |_, _| false);
         }
         if rerun.is_cut_short {
             self.withdraw_unchecked(&rerun.run, first_new);
         }
         self.end_round(&rerun, round);
         Ok(())
+    }
+
+    /// Whether a break in this test's re-run would be healed, unlike one in a test that only shares an edit.
+    fn is_under_treatment(&self, again: &TestResult) -> bool {
+        self.patients.get(&again.key()).is_some_and(Patient::is_edited) || self.held_back_copies(again).next().is_some()
     }
 
     fn shorter_limit(&self, patients: &[&Patient], users: &[TestUse]) -> Option<u32> {

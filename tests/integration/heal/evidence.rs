@@ -44,6 +44,19 @@ fn the_applications_diff() {
 }
 
 #[test]
+fn a_replay_for_a_break_that_only_shows_once_the_first_is_healed() {
+    let site = Site::tracked();
+    let steps = ORDER.replace("goto('/cart');", "goto('/start');\n  await page.getByTestId('open').click();");
+    site.page("start", "<a data-testid=\"open\" href=/cart>Cart</a>").spec("cart", "", &[("orders", &steps)]);
+    site.page("cart", &cart("data-testid=\"cta\"", "Order")).commit("Green");
+    site.page("start", "<a data-testid=\"go\" href=/cart>Cart</a>").page("cart", &cart("", "Order")).break_down(&[]);
+    let (finished, result) = site.fix(&[]);
+    assert_eq!([0, 1].map(|fix| &result["fixes"][fix]["evidence"]), ["application_diff", "replay"]);
+    let steps = finished.stderr.lines().filter_map(|line| line.split(' ').next()).collect::<Vec<_>>();
+    assert_eq!((&steps[..], finished.code), (&["Round", "Replaying", "Round"][..], 0));
+}
+
+#[test]
 fn a_rename_in_a_line_that_a_formatter_broke_up() {
     let site = Site::tracked();
     let click = |page: &str| {
