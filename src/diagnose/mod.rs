@@ -49,9 +49,14 @@ pub fn diagnose<'a>(
     groups.into_issues()
 }
 
+/// Whether the browser, the network or the machine failed.
+pub fn is_environmental(issue: &Issue) -> bool {
+    issue.id.starts_with(Cause::Environment.name())
+}
+
 /// The environmental cause that most of the run failed on, if there is one. Nothing is healed then.
 pub fn outage(run: &Run, issues: &[Issue]) -> Option<String> {
-    let environmental = issues.iter().filter(|issue| Cause::Environment.is_cause_of(issue));
+    let environmental = issues.iter().filter(|issue| is_environmental(issue));
     let largest = environmental.max_by_key(|issue| issue.tests.len())?;
     let totals = run.totals();
     let (failed, ran) = (largest.tests.len(), totals.tests - totals.skipped);

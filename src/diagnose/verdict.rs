@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::model::{Category, Issue, Status};
+use crate::model::{Category, Status};
 
 /// A kind of root cause. Its name begins the id of each of its issues.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,10 +27,6 @@ impl Cause {
             Self::Setup => "setup",
             Self::Error => "error",
         }
-    }
-
-    pub fn is_cause_of(self, issue: &Issue) -> bool {
-        issue.id.starts_with(self.name())
     }
 }
 

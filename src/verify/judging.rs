@@ -59,7 +59,12 @@ impl Session<'_> {
             self.judge_edits(test, &uses[index], failure.is_none());
             self.judge_expectations(test, failure.is_none());
             self.judge_patient(test, &uses[index], failure);
-            self.adopt(test, failure);
+            // A result that comes of a bad edit, or of this machine, says nothing of the test.
+            let is_spoilt = uses[index].iter().any(|one| self.drafts[one.draft].withdrawn.is_some())
+                || failure.is_some_and(|(_, issue)| diagnose::is_environmental(issue));
+            if !is_spoilt {
+                self.adopt(test, failure);
+            }
             proven.extend(self.patients.get(&test.key()).is_some_and(Patient::is_green).then_some(test));
         }
         if self.healer.learns {

@@ -25,6 +25,8 @@ fn tests_behind_a_broken_setup_or_in_a_serial_group_get_their_turn() {
     site.spec("login", "", &[("signs in", &click("login", "enter"))]);
     let total = "await page.goto('/sum');\n  await expect(page.locator('#sum')).toHaveText('40');";
     site.spec("shop", "", &[("adds up", total), ("is for later", "test.skip();")]);
+    let elsewhere = "if (process.env.PATIENCE_MS === undefined) throw new Error('ENOSPC: no space left on device');";
+    site.spec("disk", "", &[("needs room", elsewhere)]);
     let serial = "test.describe.configure({ mode: 'serial' });";
     site.spec("steps", serial, &[("begins", &click("steps", "first")), ("ends", &click("steps", "last"))]);
     let steps = |first: &str, last: &str| format!("<button id={first}>Begin</button><button id={last}>End</button>");
@@ -41,7 +43,7 @@ fn tests_behind_a_broken_setup_or_in_a_serial_group_get_their_turn() {
     );
     assert_eq!(issue_of(&result, "adds up")["status"], "application_bug");
     assert_eq!(issue_of(&result, "ends")["status"], "verified");
-    assert!(finished.stdout.contains("5 tests: 4 failed, 1 skipped ·"), "{}", finished.stdout);
+    assert!(finished.stdout.contains("6 tests: 4 failed, 1 skipped, 1 did not run ·"), "{}", finished.stdout);
     assert_eq!(finished.code, 1);
 }
 
