@@ -15,9 +15,9 @@ use super::session::{Ending, Revision, Session};
 use super::tools::Verdict;
 use crate::config::{AgentSettings, Model};
 use crate::git::FileDiff;
-use crate::heal::line_at;
+use crate::heal::start_of;
 use crate::inspect::Inspector;
-use crate::model::{Category, Edit, EvidenceSource, Files, Findings, Fix, FixKind, Issue, Location, Spend, Status};
+use crate::model::{Category, EvidenceSource, Files, Findings, Fix, FixKind, Issue, Spend, Status};
 use crate::runner::Interrupted;
 use crate::source::Sources;
 use crate::text::count;
@@ -145,14 +145,9 @@ impl Agent {
     }
 
     fn fix(&self, revision: Revision, issue: &Issue, originals: &Files) -> Fix {
-        let place = |edit: &Edit| Location {
-            file: edit.file.clone(),
-            line: line_at(&originals[&edit.file], edit.span.start),
-            column: 0,
-        };
         Fix {
             kind: FixKind::Revision,
-            location: revision.edits.first().map(place).unwrap_or_default(),
+            location: revision.edits.first().map(|edit| start_of(edit, originals)).unwrap_or_default(),
             edits: revision.edits,
             locators: None,
             score: 0,

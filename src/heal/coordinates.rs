@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::model::{Edit, Files};
+use crate::model::{Edit, Files, Location};
 
 /// The edits that have been made, against the original texts.
 pub struct Shift<'a> {
@@ -38,7 +38,12 @@ impl<'a> Shift<'a> {
     }
 }
 
+/// The line on which an edit of one of the `originals` begins.
+pub fn start_of(edit: &Edit, originals: &Files) -> Location {
+    Location { file: edit.file.clone(), line: line_at(&originals[&edit.file], edit.span.start), column: 0 }
+}
+
 /// The line, counted from 1, that holds a byte.
-pub fn line_at(text: &str, offset: usize) -> u32 {
+fn line_at(text: &str, offset: usize) -> u32 {
     1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset.min(text.len())]).count() as u32
 }

@@ -4,7 +4,7 @@ mod coordinates;
 
 use itertools::Itertools;
 
-pub use coordinates::{Shift, line_at};
+pub use coordinates::{Shift, start_of};
 
 use crate::identify::{LinkRepair, spliced};
 use crate::inspect::{Call, Repair, Substitution};

@@ -78,10 +78,11 @@ pub fn rank<'a>(
     let (mut candidates, has_words) = identify::by_words(view, &call.locator, call.need);
     // The tooltip of a button often repeats the heading that it leads to, and outlives it.
     if call.asserts_shown_text() {
+        let wording = call.wording();
         candidates.retain(|candidate| {
             let (shown, named) = (view.outline().text(candidate.node), view.captions(candidate.node));
             let holds = |text: &str, old: &String| text.to_lowercase().contains(&old.to_lowercase());
-            !call.wording().iter().any(|old| holds(&named, old) && !holds(&shown, old))
+            !wording.iter().any(|old| holds(&named, old) && !holds(&shown, old))
         });
     }
     let is_conclusive = has_words && (view.page.has_dom() || !call.wording().is_empty());

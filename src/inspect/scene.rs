@@ -5,7 +5,9 @@ use super::call::Call;
 use crate::identify::{CallSite, Comparison, Need, Parts, Recalled, Redactor, Sighting, View, is_about_signing_in};
 use crate::ingest;
 use crate::locator::Locator;
-use crate::model::{Attempt, EvidenceSource, Location, Picture, Symptom, TestResult, Workspace, url_path};
+use crate::model::{
+    Attempt, EvidenceSource, Location, Picture, Symptom, TestResult, Workspace, is_in_package, url_path,
+};
 use crate::page::Page;
 use crate::text::{Masker, short_hash};
 use crate::trace::{Action, Moment, Trace};
@@ -77,7 +79,7 @@ pub fn view_at(masker: &Masker, trace: &Trace, action: &Action) -> Option<(View,
 pub(super) fn own_frames(action: &Action, test: &TestResult, workspace: &Workspace) -> Vec<Location> {
     let reroot = |frame: &Location| {
         let file = ingest::reroot(&frame.file, test.suite.playwright.as_deref()?, workspace)?;
-        (!file.split('/').any(|folder| folder == "node_modules")).then_some(Location { file, ..*frame })
+        (!is_in_package(&file)).then_some(Location { file, ..*frame })
     };
     action.stack.iter().filter_map(reroot).collect()
 }

@@ -36,6 +36,11 @@ impl Workspace {
     }
 }
 
+/// Whether a path of the workspace lies in an installed package.
+pub fn is_in_package(file: &str) -> bool {
+    file.split('/').any(|name| name == "node_modules")
+}
+
 /// A place in a source file. Lines and columns count from 1; 0 is unknown.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Location {

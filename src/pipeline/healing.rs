@@ -8,8 +8,7 @@ use itertools::Itertools;
 use super::evidence::Evidence;
 use super::{Context, Depth, baselines, probing, publishing, revising};
 use crate::diagnose;
-use crate::model::{Findings, Fix, FixKind, LocatorChange, apply_edits};
-use crate::publish::ledger::Ledger;
+use crate::model::{Findings, Fix, FixKind, apply_edits};
 use crate::runner::Interrupted;
 use crate::text::count;
 use crate::verify::{self, Healer, Replayer, Rerun, Verifier};
@@ -36,13 +35,14 @@ pub fn heal(context: &Context, evidence: &mut Evidence, findings: &mut Findings)
     };
 
     let sources = evidence.sources(context, &findings.run)?;
+    let (rejected, recorded) = publishing::earlier_fixes(context);
     let healer = Healer {
         inspector: evidence.inspector(context),
         sources: &sources,
         verifier,
         learns: baselines::are_kept(context),
-        rejected: publishing::rejected_fixes(context),
-        recorded: recorded_fixes(context),
+        rejected,
+        recorded,
     };
     let byproducts = healer.heal(findings, &evidence.inspections, replayer.as_mut())?;
     findings.notes.extend(replayer.into_iter().flat_map(|replayer| replayer.notes).unique());
@@ -56,14 +56,6 @@ pub fn heal(context: &Context, evidence: &mut Evidence, findings: &mut Findings)
     revising::revise_with(context, evidence, &sources, verifier.as_ref(), findings)?;
 
     if context.depth == Depth::Fix { write_fixes(context, findings) } else { Ok(()) }
-}
-
-/// Healing can do without the ledger. The steps that write it say why it cannot be read.
-fn recorded_fixes(context: &Context) -> Vec<(String, LocatorChange)> {
-    let ledger: Ledger = context.store.read().unwrap_or_default();
-    // Where racing runs recorded one edit twice, the id with a verdict counts.
-    let fixes = ledger.fixes.into_iter().sorted_by_key(|(id, _)| !ledger.verdicts.contains_key(id));
-    fixes.filter_map(|(id, record)| Some((id, record.locators?))).collect()
 }
 
 /// Runs tests where that may settle a failure, and then diagnoses again.

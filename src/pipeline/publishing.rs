@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use itertools::Itertools;
 use tempfile::TempDir;
 
 use super::Context;
 use crate::config::PublishMode;
 use crate::diagnostic::with_remedy;
 use crate::forge;
-use crate::model::{ConfirmedReplacement, Findings};
+use crate::model::{ConfirmedReplacement, Findings, LocatorChange};
 use crate::publish::allowance::Allowance;
 use crate::publish::ledger::Ledger;
 use crate::publish::records::{Evidence, Passing};
@@ -57,10 +58,13 @@ pub fn confirmed_replacements(context: &Context) -> Vec<ConfirmedReplacement> {
     ledger(context).map(|ledger| ledger.confirmed).unwrap_or_default()
 }
 
-/// The ids of the fixes that people have rejected.
-pub fn rejected_fixes(context: &Context) -> BTreeSet<String> {
-    let verdicts = ledger(context).into_iter().flat_map(|ledger| ledger.verdicts);
-    verdicts.filter(|(_, verdict)| !verdict.is_accepted).map(|(id, _)| id).collect()
+/// The ids of the fixes that people have rejected, and the locators of all recorded fixes, each with its id.
+pub fn earlier_fixes(context: &Context) -> (BTreeSet<String>, Vec<(String, LocatorChange)>) {
+    let Ledger { fixes, verdicts, .. } = ledger(context).unwrap_or_default();
+    // Where racing runs recorded one edit twice, the id with a verdict counts.
+    let fixes = fixes.into_iter().sorted_by_key(|(id, _)| !verdicts.contains_key(id));
+    let recorded = fixes.filter_map(|(id, record)| Some((id, record.locators?))).collect();
+    (verdicts.into_iter().filter(|(_, verdict)| !verdict.is_accepted).map(|(id, _)| id).collect(), recorded)
 }
 
 /// The room that the limits leave for a model's revisions. After an error nothing may be spent.

@@ -13,7 +13,7 @@ use super::parse::parse;
 use super::suite::Suite;
 use super::tree::{Module, Node};
 use crate::diagnostic::with_remedy;
-use crate::model::{Files, Workspace};
+use crate::model::{Files, Workspace, is_in_package};
 
 /// The workspace's test source. Clones share what has been read.
 #[derive(Clone)]
@@ -150,10 +150,6 @@ impl Sources {
         }
         found
     }
-}
-
-pub(super) fn is_in_package(file: &str) -> bool {
-    file.split('/').any(|name| name == "node_modules")
 }
 
 fn globs(paths: &[String]) -> Result<GlobSet> {

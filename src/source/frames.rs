@@ -6,12 +6,11 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::evaluate::Evaluator;
-use super::files::is_in_package;
 use super::members::constructor;
 use super::tree::{Kind, Module, Node};
 use super::value::{Env, Shape, Value};
 use super::{Sources, Unresolved};
-use crate::model::Location;
+use crate::model::{Location, is_in_package};
 
 /// The calls that a frame may mean, in groups from the likeliest on. Engines point at the method's name, or at the
 /// start of the expression.

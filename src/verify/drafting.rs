@@ -6,10 +6,10 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::session::{Draft, Session, State};
-use crate::heal::{self, Request, Shift, line_at};
+use crate::heal::{self, Request, Shift, start_of};
 use crate::inspect::{Inspection, Substitution};
 use crate::locator::Locator;
-use crate::model::{Edit, ElementVerdict, Files, Fix, FixKind, Location, LocatorChange, Verification, apply_edits};
+use crate::model::{Edit, ElementVerdict, Files, Fix, FixKind, LocatorChange, Verification, apply_edits};
 use crate::source::Sources;
 
 /// The source as the last run saw it, which is what its failures point into.
@@ -151,8 +151,4 @@ fn locator_fix(edits: Vec<Edit>, served: &[(&Inspection, &Result<Locator, String
         after: repair.after.clone(),
         edits,
     })
-}
-
-pub fn start_of(edit: &Edit, originals: &Files) -> Location {
-    Location { file: edit.file.clone(), line: line_at(&originals[&edit.file], edit.span.start), column: 0 }
 }

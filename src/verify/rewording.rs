@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
-use super::drafting::{Stage, start_of};
+use super::drafting::Stage;
 use super::session::{Session, State};
+use crate::heal::start_of;
 use crate::inspect::Inspection;
 use crate::model::{Edit, EvidenceSource, Fix, FixKind, Verification, apply_edits};
 

@@ -3,7 +3,7 @@
 use anyhow::{Context as _, Result, anyhow, ensure};
 use itertools::Itertools;
 
-use crate::heal::line_at;
+use crate::heal::start_of;
 use crate::model::{EvidenceSource, Files, Fix, FixKind, Location, Run, apply_edits};
 use crate::pipeline::Context;
 use crate::source::{Refusal, Sources};
@@ -45,8 +45,7 @@ impl<'a> Rechecker<'a> {
                 fix.changed_expectations = changed;
             }
         }
-        let line = line_at(&self.originals[&first.file], first.span.start);
-        fix.location = Location { file: first.file.clone(), line, column: fix.location.column };
+        fix.location = Location { column: fix.location.column, ..start_of(first, &self.originals) };
         Ok(())
     }
 
